@@ -1,0 +1,20 @@
+import { build } from 'esbuild';
+
+/** Each bundle in `dist`, and its source. */
+const NODE_BUNDLES = {};
+
+await build({
+  entryPoints: NODE_BUNDLES,
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  minify: true,
+  keepNames: true,
+  platform: 'node',
+  target: 'node20',
+  external: ['vscode'],
+  // Its default build loads its parts at run time, which a bundle cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  define: { 'import.meta.filename': '__filename' },
+  logLevel: 'warning',
+});

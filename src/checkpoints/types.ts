@@ -1,0 +1,54 @@
+export interface Checkpoint {
+  /** Equal ids mean equal bytes, modes and links. */
+  id: string;
+  /** As `id`, but blind to untracked build output. */
+  fingerprint: string;
+  /** Files that are neither stored nor ever touched, apart from ignored ones. */
+  uncovered: Uncovered[];
+}
+
+export interface Uncovered {
+  path: string;
+  why: 'too_large' | 'unreadable' | 'ignored';
+}
+
+export interface FileChange {
+  /** Relative to the workspace, with forward slashes. */
+  path: string;
+  /** Blob ids. Null where the file does not exist; equal where only its mode changed. */
+  before: string | null;
+  after: string | null;
+  /** Untracked build output, which is never progress or tampering. */
+  output?: true;
+}
+
+export interface SnapshotOptions {
+  signal?: AbortSignal;
+  onProgress?: (filesDone: number, filesInAll: number) => void;
+}
+
+export interface RestoreResult {
+  restored: string[];
+  /** Paths left alone because no copy of them is, or was, held. */
+  skipped: Uncovered[];
+}
+
+/** The checkpoints of one run. Failures are `RalphError`s with the code `checkpoint`. */
+export interface Checkpoints {
+  snapshot(options?: SnapshotOptions): Promise<Checkpoint>;
+  /** Stores one file as it is now, and gives its blob id; null if it is not covered. */
+  snapshotFile(path: string): Promise<string | null>;
+  changes(fromId: string, toId: string): Promise<FileChange[]>;
+  /** A unified diff for people and models to read, optionally of some paths only. */
+  patch(fromId: string, toId: string, paths?: string[]): Promise<string>;
+  readBlob(blobId: string): Promise<Buffer>;
+  /** Null where the checkpoint has no such file. */
+  readFile(checkpointId: string, path: string): Promise<Buffer | null>;
+  /**
+   * Makes `paths` in the workspace as they are in `targetId`. `currentId` is a snapshot just taken:
+   * only what it holds may be overwritten. A damaged target is refused before anything is written.
+   */
+  restore(targetId: string, currentId: string, paths: string[]): Promise<RestoreResult>;
+  /** Ends any helper processes. */
+  close(): Promise<void>;
+}
