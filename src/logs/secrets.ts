@@ -1,0 +1,59 @@
+// What counts as a secret. Each pattern starts with literal text, which lets the engine skip ahead, and has
+// bounded repeats, which keeps it linear. Where a pattern has a group, only that group is the secret.
+
+/** No match is longer, so a stream that holds back this much never splits one. */
+export const LONGEST_SECRET = 16_384;
+
+const KEY_SHAPES = [
+  /sk-(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,400}/g,
+  /sk-(?<=(?:^|[^A-Za-z\d-]|\dm|\\[nrt])sk-)(?=[\w-]{0,40}[A-Z\d])(?:[\w-]{32,400}|[A-Za-z\d]{20,400})/g,
+  /[sr]k_(?:live|test)_[A-Za-z\d]{16,400}|whsec_[A-Za-z\d+/]{24,400}/g,
+  /gh[pousr]_[A-Za-z\d]{20,400}|github_pat_\w{22,400}|glpat-[\w-]{20,400}/g,
+  /(?:npm|gsk|hf|dop_v1|shpat|lin_api)_[A-Za-z\d]{32,400}/g,
+  /xox[abeprs]-[A-Za-z\d-]{10,400}|xai-[A-Za-z\d]{32,400}|pypi-AgE[\w-]{40,400}/g,
+  /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d])|AIza[\w-]{35}|ya29\.[\w-]{20,2000}|SG\.[\w-]{22}\.[\w-]{43}/g,
+  /eyJ(?<![\w-]{6}eyJ)[\w-]{10,400}\.eyJ[\w-]{8,8000}\.[\w-]{8,1400}/g,
+  /hooks\.slack\.com\/services\/([\w/]{20,200})/g,
+  /:\/\/[^\s/:@"']{0,200}:([^\s/"'<>\\]{1,400})@/g,
+  /:\/\/([\w-]{24,400})@/g,
+  /[Bb]earer (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{32})([\w.~+/-]{16,8000}={0,2})/g,
+  /uthorization["']?[:=] ?["']?(?:Basic|[Tt]oken) ([\w+/-]{12,2000}={0,2})/g,
+  /(?:_authToken|AccountKey|secret_access_key|x-api-key)["']? ?[:=] ?["']?([\w+/-]{16,400}={0,2})/gi,
+];
+
+const SECRET_NAME =
+  /(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?(?:_|\d|$)|(?:^|_)(?:KEYS?|PASS|PAT|AUTH|DSN|COOKIE)(?:_|\d|$)|_PWD$/i;
+const NAME_OF_A_SETTING =
+  /_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|PROVIDER|HOST|DOMAIN|URL|URI|ENDPOINT|HEADER|TTL|STORE|HELPER)$|^GIT_CONFIG_KEY_|PUBLIC/i;
+const TRIVIAL_VALUE =
+  /^(?:password|postgres|postgresql|changeme|undefined|disabled|required|optional|development|production|localhost|anonymous|\d{1,9})$/i;
+const PATH_VALUE = /^(?:[.~]{1,2}[/\\]|\/(?:[a-z.]+|Users|Library|Volumes)\/|[A-Za-z]:[/\\])/;
+
+/** Patterns for the known key shapes, and for the values of the variables in `env` that are named like secrets. */
+export function secretPatterns(env: NodeJS.ProcessEnv): RegExp[] {
+  const values = Object.entries(env)
+    .filter(([name]) => SECRET_NAME.test(name) && !NAME_OF_A_SETTING.test(name))
+    .flatMap(([, value]) => secretParts(value ?? ''))
+    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), percentEncoded(value)])
+    .flatMap((value) => value.match(/.{1,8000}/gs) ?? []);
+  if (values.length === 0) return KEY_SHAPES;
+  const longestFirst = [...new Set(values)].sort((a, b) => b.length - a.length);
+  return [new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g'), ...KEY_SHAPES];
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** Logs are masked line by line, so a value of several lines is a secret for each of them. */
+function secretParts(value: string): string[] {
+  return value
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter((line) => line.length >= (/\d/.test(line) ? 6 : 8) && !line.startsWith('-----'))
+    .filter((line) => !TRIVIAL_VALUE.test(line) && !PATH_VALUE.test(line));
+}
+
+function percentEncoded(value: string): string {
+  return encodeURIComponent(Buffer.from(value).toString());
+}
