@@ -146,7 +146,8 @@ export class Workbench {
       .first()
       .click();
     await this.statusItem('Restricted Mode').waitFor({ state: 'hidden' });
-    await this.page.keyboard.press('Escape');
+    await this.runCommand('View: Close Editor');
+    await this.page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
   }
 
   /** @param {'light' | 'dark' | 'high contrast'} kind */
