@@ -1,7 +1,9 @@
 import { build } from 'esbuild';
 
 /** Each bundle in `dist`, and its source. */
-const NODE_BUNDLES = {};
+const NODE_BUNDLES = {
+  watchdog: 'src/process/watchdog-main.ts',
+};
 
 await build({
   entryPoints: NODE_BUNDLES,
