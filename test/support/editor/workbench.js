@@ -146,7 +146,11 @@ export class Workbench {
       .first()
       .click();
     await this.statusItem('Restricted Mode').waitFor({ state: 'hidden' });
-    await this.runCommand('View: Close Editor');
+    await this.page
+      .locator('.monaco-modal-editor-block')
+      .getByRole('button', { name: /^Close/ })
+      .first()
+      .click();
     await this.page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
   }
 
