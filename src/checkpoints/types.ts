@@ -1,7 +1,7 @@
 export interface Checkpoint {
-  /** Equal ids mean equal bytes, modes and links. */
+  /** Equal ids mean equal bytes, modes and links. A new empty folder or ignored file changes it too. */
   id: string;
-  /** As `id`, but blind to untracked build output. */
+  /** Equal exactly when the covered files are, apart from untracked build output. */
   fingerprint: string;
   /** Files that are neither stored nor ever touched, apart from ignored ones. */
   uncovered: Uncovered[];
@@ -9,7 +9,8 @@ export interface Checkpoint {
 
 export interface Uncovered {
   path: string;
-  why: 'too_large' | 'unreadable' | 'ignored';
+  /** Only a restore gives `in_the_way`: something that it may not remove is at the path, or above it. */
+  why: 'too_large' | 'unreadable' | 'ignored' | 'in_the_way';
 }
 
 export interface FileChange {
@@ -20,6 +21,14 @@ export interface FileChange {
   after: string | null;
   /** Untracked build output, which is never progress or tampering. */
   output?: true;
+}
+
+export interface StoreOptions {
+  /** The workspace folder. */
+  root: string;
+  /** Shared by all runs of the workspace, in all its worktrees. */
+  storeFolder: string;
+  runId: string;
 }
 
 export interface SnapshotOptions {
@@ -38,8 +47,9 @@ export interface Checkpoints {
   snapshot(options?: SnapshotOptions): Promise<Checkpoint>;
   /** Stores one file as it is now, and gives its blob id; null if it is not covered. */
   snapshotFile(path: string): Promise<string | null>;
+  /** Leaves out a file that was there but not covered on either side. */
   changes(fromId: string, toId: string): Promise<FileChange[]>;
-  /** A unified diff for people and models to read, optionally of some paths only. */
+  /** A unified diff for people and models to read, optionally of some files or folders only. Cut at 1 MiB. */
   patch(fromId: string, toId: string, paths?: string[]): Promise<string>;
   readBlob(blobId: string): Promise<Buffer>;
   /** Null where the checkpoint has no such file. */

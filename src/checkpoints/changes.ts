@@ -1,0 +1,49 @@
+import { setImmediate } from 'node:timers/promises';
+import type { ReadObject } from './object-reader.ts';
+import { type RawPath, childOf, toText } from './paths.ts';
+import { type Entry, type FileEntry, asFile, asFolder, isSameFile, readTree } from './tree.ts';
+import type { FileChange } from './types.ts';
+
+export interface Difference {
+  path: RawPath;
+  before: FileEntry | undefined;
+  after: FileEntry | undefined;
+}
+
+/** The files that differ, by path. Where either side has a gap, nobody can tell, and nothing is reported. */
+export async function differences(read: ReadObject, fromId: string, toId: string): Promise<Difference[]> {
+  const found: Difference[] = [];
+  let foldersRead = 0;
+
+  const entriesOf = async (id?: string): Promise<Map<string, Entry>> =>
+    id === undefined ? new Map() : (await readTree(read, id)).entries;
+
+  async function compare(folder: RawPath, beforeId?: string, afterId?: string): Promise<void> {
+    if (beforeId === afterId) return;
+    if (++foldersRead % 32 === 0) await setImmediate();
+    const [from, to] = await Promise.all([entriesOf(beforeId), entriesOf(afterId)]);
+    for (const name of new Set([...from.keys(), ...to.keys()])) {
+      const path = childOf(folder, name);
+      const [before, after] = [asFile(from.get(name)), asFile(to.get(name))];
+      if (before?.kind !== 'gap' && after?.kind !== 'gap' && !isSameFile(before, after)) {
+        found.push({ path, before, after });
+      }
+      const [was, is] = [asFolder(from.get(name)), asFolder(to.get(name))];
+      if (was?.kind !== 'gap' && is?.kind !== 'gap' && was?.id !== is?.id)
+        await compare(path, was?.id, is?.id);
+    }
+  }
+
+  await compare('', fromId, toId);
+  return found.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export function toFileChange({ path, before, after }: Difference): FileChange {
+  const isOutput = (before?.output ?? true) && (after?.output ?? true);
+  return {
+    path: toText(path),
+    before: before?.id ?? null,
+    after: after?.id ?? null,
+    ...(isOutput && { output: true }),
+  };
+}

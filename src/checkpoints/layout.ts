@@ -1,0 +1,48 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ignoreMissing } from '../errors.ts';
+import type { StoreOptions } from './types.ts';
+
+// The store is a git directory in which every run has an object folder of its own, holding all that
+// the run needs. Runs share objects through hard links, so the file system counts the references:
+// there is no garbage to collect, and no lock to take.
+//
+//   HEAD, refs/, objects/, info/       only so that git accepts the folder
+//   runs/<run>/objects/                loose objects and packs
+//   runs/<run>/<root>.files, .index    what the run knows of the files in one root
+
+export const runFolder = (storeFolder: string, runId: string): string =>
+  join(storeFolder, 'runs', encodeURIComponent(runId).replaceAll('.', '%2E'));
+
+export const objectsFolder = ({ storeFolder, runId }: StoreOptions): string =>
+  join(runFolder(storeFolder, runId), 'objects');
+
+export function rootFile({ storeFolder, runId, root }: StoreOptions, kind: 'files' | 'index'): string {
+  const key = createHash('sha1').update(root).digest('hex').slice(0, 16);
+  return join(runFolder(storeFolder, runId), `${key}.${kind}`);
+}
+
+/** The other runs in the store, as seen from the same root. */
+export async function otherRuns(run: StoreOptions): Promise<StoreOptions[]> {
+  const folders = await readdir(join(run.storeFolder, 'runs'), { withFileTypes: true }).catch(ignoreMissing);
+  return (folders ?? [])
+    .filter((folder) => folder.isDirectory())
+    .map(({ name }) => ({ ...run, runId: decodeURIComponent(name) }))
+    .filter(({ runId }) => runId !== run.runId);
+}
+
+export async function createStore(run: StoreOptions): Promise<void> {
+  const inStore = (name: string): string => join(run.storeFolder, name);
+  for (const name of ['refs', 'objects', 'info', 'runs']) await mkdir(inStore(name), { recursive: true });
+  await replaceFile(inStore('HEAD'), 'ref: refs/heads/none\n');
+  await replaceFile(inStore('info/attributes'), '* -text -filter -ident -working-tree-encoding\n');
+  // Private, because it holds copies of files that may be.
+  await mkdir(join(objectsFolder(run), 'pack'), { recursive: true, mode: 0o700 });
+}
+
+export async function replaceFile(file: string, content: string | Buffer | Buffer[]): Promise<void> {
+  const draft = `${file}.${randomUUID()}`;
+  await writeFile(draft, content);
+  await rename(draft, file);
+}

@@ -1,0 +1,138 @@
+import { type Hash, createHash, randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createDeflate, deflateSync } from 'node:zlib';
+import { runGit, storeEnv } from './git.ts';
+import { inParallel, inSlices } from './pacing.ts';
+
+export type ObjectType = 'blob' | 'tree';
+
+export interface GitObject {
+  id: string;
+  type: ObjectType;
+  content: Buffer;
+}
+
+export interface ObjectWriter {
+  /** The object is on disk only after `flush`. */
+  add(object: GitObject): Promise<void>;
+  /** Stores a blob too large to hold in memory. Gives nothing if the stream ends short of `size`. */
+  addStream(size: number, chunks: AsyncIterable<Buffer>): Promise<string | undefined>;
+  flush(): Promise<void>;
+}
+
+const PACK_FROM_OBJECTS = 100;
+const BATCH_BYTES = 4 << 20;
+const BATCH_OBJECTS = 4000;
+
+export const objectHash = (type: string, size: number): Hash => createHash('sha1').update(header(type, size));
+
+export function gitObject(type: ObjectType, content: Buffer): GitObject {
+  return { id: objectHash(type, content.length).update(content).digest('hex'), type, content };
+}
+
+/**
+ * Writes git objects into `folder`: a few as loose files, which starts no process, and many as a pack.
+ * Git itself would skip an object that it has, even a damaged one, and touch the user's linked copy.
+ */
+export function objectWriter(storeFolder: string, folder: string): ObjectWriter {
+  let batch = new Map<string, GitObject>();
+  let batchBytes = 0;
+
+  async function flush(): Promise<void> {
+    const objects = [...batch.values()];
+    batch = new Map();
+    batchBytes = 0;
+    if (objects.length >= PACK_FROM_OBJECTS) {
+      const env = { ...storeEnv(storeFolder), GIT_OBJECT_DIRECTORY: folder };
+      await runGit(['index-pack', '--stdin'], { env, input: await encodePack(objects) });
+      return;
+    }
+    await inParallel(objects, ({ id, type, content }) =>
+      writeLoose(folder, async (draft) => {
+        await writeFile(draft, compress(Buffer.concat([header(type, content.length), content])));
+        return id;
+      }),
+    );
+  }
+
+  return {
+    flush,
+    async add(object) {
+      batch.set(object.id, object);
+      batchBytes += object.content.length;
+      if (batchBytes >= BATCH_BYTES || batch.size >= BATCH_OBJECTS) await flush();
+    },
+    addStream: (size, chunks) => writeLoose(folder, (draft) => streamBlob(draft, size, chunks)),
+  };
+}
+
+const header = (type: string, size: number): Buffer => Buffer.from(`${type} ${size}\0`);
+
+// Small objects only: setting zlib up costs more than the work, so it gets no more room than it needs.
+function compress(content: Buffer): Buffer {
+  const windowBits = Math.min(15, Math.max(9, Math.ceil(Math.log2(content.length + 262))));
+  return deflateSync(content, {
+    level: 1,
+    windowBits,
+    memLevel: windowBits - 7,
+    chunkSize: content.length + 128,
+  });
+}
+
+async function writeLoose(
+  folder: string,
+  write: (draft: string) => Promise<string | undefined>,
+): Promise<string | undefined> {
+  const draft = join(folder, `tmp_${randomUUID()}`);
+  try {
+    const id = await write(draft);
+    if (id) {
+      await mkdir(join(folder, id.slice(0, 2)), { recursive: true });
+      await rename(draft, join(folder, id.slice(0, 2), id.slice(2)));
+    } else await rm(draft);
+    return id;
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+async function streamBlob(
+  draft: string,
+  size: number,
+  chunks: AsyncIterable<Buffer>,
+): Promise<string | undefined> {
+  const hash = objectHash('blob', size);
+  let missing = size;
+  async function* content(): AsyncGenerator<Buffer> {
+    yield header('blob', size);
+    for await (const chunk of chunks) {
+      hash.update(chunk);
+      missing -= chunk.length;
+      yield chunk;
+    }
+  }
+  await pipeline(content, createDeflate({ level: 1 }), createWriteStream(draft));
+  return missing === 0 ? hash.digest('hex') : undefined;
+}
+
+/** See gitformat-pack(5). */
+async function encodePack(objects: GitObject[]): Promise<Buffer> {
+  const start = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1');
+  start.writeUInt32BE(objects.length, 8);
+  const parts: Buffer[] = [start];
+  for await (const slice of inSlices(objects, 100)) {
+    for (const { type, content } of slice) parts.push(packedHeader(type, content.length), compress(content));
+  }
+  const body = Buffer.concat(parts);
+  return Buffer.concat([body, createHash('sha1').update(body).digest()]);
+}
+
+function packedHeader(type: ObjectType, size: number): Buffer {
+  const bytes = [(type === 'tree' ? 0x20 : 0x30) | (size & 0x0f)];
+  for (let rest = size >>> 4; rest > 0; rest >>>= 7) bytes.push(rest & 0x7f);
+  return Buffer.from(bytes.map((byte, index) => (index < bytes.length - 1 ? byte | 0x80 : byte)));
+}

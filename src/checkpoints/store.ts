@@ -1,0 +1,129 @@
+import { realpath } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { RalphError, ignoreMissing, messageOf } from '../errors.ts';
+import { differences, toFileChange } from './changes.ts';
+import { type ReadObject, objectReader } from './object-reader.ts';
+import type { GitObject } from './object-writer.ts';
+import { oneAtATime } from './pacing.ts';
+import { renderPatch } from './patch.ts';
+import { foldersAbove, isInWorkspace, parsePath, toRaw } from './paths.ts';
+import { restore } from './restore.ts';
+import { viewCheckpoint } from './tree.ts';
+import type { Checkpoints, StoreOptions } from './types.ts';
+import { type Workspace, openWorkspace } from './workspace.ts';
+
+const RECENT_TREE_BYTES = 8 << 20;
+
+/** Opening starts no process and writes nothing. Only snapshots and restores need `root` to exist. */
+export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions): Promise<Checkpoints> {
+  const run = { root: await realFolder(root), storeFolder: await realFolder(storeFolder), runId };
+  const reader = objectReader(run);
+  const recent = recentTrees(reader.read);
+  const inTurn = oneAtATime();
+  let workspace: Workspace | undefined;
+
+  function withWorkspace<T>(job: (opened: Workspace) => Promise<T>): Promise<T> {
+    return inTurn(async () => {
+      try {
+        return await job((workspace ??= await openWorkspace(run, recent.add)));
+      } catch (error) {
+        // What it remembers may now be ahead of what is on disk.
+        workspace = undefined;
+        throw error;
+      }
+    });
+  }
+
+  return {
+    snapshot: (options = {}) =>
+      explained(
+        'take a checkpoint',
+        () => withWorkspace((opened) => opened.snapshot(options)),
+        options.signal,
+      ),
+
+    snapshotFile: (path) =>
+      explained(`store ${path}`, async () =>
+        isInWorkspace(path) ? withWorkspace((opened) => opened.snapshotFile(toRaw(path))) : null,
+      ),
+
+    changes: (fromId, toId) =>
+      explained('compare checkpoints', async () =>
+        (await differences(recent.read, fromId, toId)).map(toFileChange),
+      ),
+
+    patch: (fromId, toId, paths) =>
+      explained('compare checkpoints', async () => {
+        const chosen = paths && new Set(paths.map(toRaw));
+        const all = await differences(recent.read, fromId, toId);
+        return renderPatch(
+          run,
+          all.filter(({ path }) => !chosen || [path, ...foldersAbove(path)].some((each) => chosen.has(each))),
+        );
+      }),
+
+    readBlob: (blobId) => explained('read a checkpoint', () => reader.read(blobId)),
+
+    readFile: (checkpointId, path) =>
+      explained('read a checkpoint', async () => {
+        const entry = await viewCheckpoint(recent.read, checkpointId).file(toRaw(path));
+        return entry?.kind === 'file' ? reader.read(entry.id) : null;
+      }),
+
+    restore: (targetId, currentId, paths) =>
+      explained('restore the files', () =>
+        withWorkspace((opened) =>
+          restore({ root: run.root, reader, workspace: opened }, targetId, currentId, paths.map(parsePath)),
+        ),
+      ),
+
+    close: () =>
+      inTurn(() => {
+        workspace = undefined;
+        return reader.close();
+      }),
+  };
+}
+
+/** Resolves links in as much of the path as exists. */
+async function realFolder(folder: string): Promise<string> {
+  const absolute = resolve(folder);
+  const real = await realpath(absolute).catch(ignoreMissing);
+  if (real || dirname(absolute) === absolute) return real ?? absolute;
+  return join(await realFolder(dirname(absolute)), basename(absolute));
+}
+
+async function explained<T>(action: string, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  try {
+    signal?.throwIfAborted();
+    return await job();
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof RalphError) throw error;
+    throw new RalphError('checkpoint', `Could not ${action}: ${messageOf(error)}`);
+  }
+}
+
+/** Remembers the trees last written, so that comparing recent checkpoints starts no process. */
+function recentTrees(readStored: ReadObject): { add: (object: GitObject) => void; read: ReadObject } {
+  const trees = new Map<string, Buffer>();
+  let bytes = 0;
+
+  function forget(id: string): void {
+    bytes -= trees.get(id)?.length ?? 0;
+    trees.delete(id);
+  }
+
+  return {
+    add({ id, content }) {
+      forget(id);
+      trees.set(id, content);
+      bytes += content.length;
+      for (const oldest of trees.keys()) {
+        if (bytes <= RECENT_TREE_BYTES) break;
+        forget(oldest);
+      }
+    },
+    read: async (id) => trees.get(id) ?? readStored(id),
+  };
+}
