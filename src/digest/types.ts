@@ -22,13 +22,13 @@ export interface Failure {
   line?: number;
 }
 
-export interface TestCounts {
-  passed: number;
-  failed: number;
-  skipped: number;
-}
+export type Outcome = 'passed' | 'failed' | 'skipped';
 
-/** A stretch of the log that the summary leaves out. */
+export type TestCounts = Record<Outcome, number>;
+
+export const MAX_NAMES = 50_000;
+
+/** A stretch of the log that the summary leaves out. Its bytes are those of the stored log. */
 export interface Omission {
   /** The summary line, counted from 0, before which it would stand. */
   before: number;
@@ -44,15 +44,30 @@ export interface Digest {
   signature: string;
   /** At most 160 lines and 12,000 bytes, in the tool's own words. */
   summary: string;
+  /** The same lines with the tool's colours (SGR codes only). Absent when they had none. */
+  styled?: string;
   omissions: Omission[];
   /** The first few, in full. */
   failures: Failure[];
-  /** The id of every failure. */
+  /** The id of every failure, up to `MAX_NAMES`. */
   failureIds: string[];
-  /** Absent when the log shows no tests. A file that failed to load is not a test. */
+  /**
+   * Absent when the log shows no tests, or only the failed ones (`go test` without `-v`).
+   * A file that failed to load is not a test.
+   */
   tests?: TestCounts;
-  /** Tests by outcome, as far as the log names them. A failed test has the name of its `Failure`. */
-  testNames: { passed: string[]; failed: string[]; skipped: string[] };
+  /**
+   * Tests by outcome, as far as the log names them. A failed test has the name of its `Failure`.
+   * Tests in different suites may share a name, which then stands once for each.
+   */
+  testNames: Record<Outcome, string[]>;
+  /**
+   * Whether `testNames` has every test in `tests`. If not, a missing name proves nothing: several runners
+   * name only slow tests, or those in a failing file.
+   */
+  allTestsNamed: boolean;
+  /** Whether a list of names or ids stopped at `MAX_NAMES`. Counts and the signature still cover everything. */
+  truncated: boolean;
 }
 
 export interface DigestContext {

@@ -1,0 +1,68 @@
+import { keep, type Line } from './classify.ts';
+import type { Role } from './formats/rule.ts';
+
+const MAX_SHAPES = 4000;
+const TAIL = 24;
+/** A line whose shape occurs more often than this is routine output. */
+const RARE = 5;
+const UNTOLD = new Set<Role>(['text', 'heading', 'log']);
+
+/** The log apart from its complaints: what is routine in it, what is rare, and how it ends. */
+export class Background {
+  readonly tallies: Line[] = [];
+  readonly endings: Line[] = [];
+  readonly roles = new Map<Role, number>();
+  private readonly shapes = new Map<number, { count: number; lines: Line[] }>();
+  private readonly last: Line[] = [];
+
+  push(line: Line): void {
+    const { role } = line;
+    if (role === 'blank' || role === 'noise') return;
+    if (role === 'library' || role === 'passed') this.roles.set(role, (this.roles.get(role) ?? 0) + 1);
+    if (role === 'library') return;
+    if (role === 'tally') remember(this.tallies, line);
+    else if (role === 'ending') remember(this.endings, line);
+    else if (UNTOLD.has(role)) this.count(line);
+    this.follow(line);
+  }
+
+  isRare(line: Line): boolean {
+    return (this.shapes.get(line.shape)?.count ?? 0) <= RARE;
+  }
+
+  /** Lines that nothing explains and that few others resemble, in order. */
+  rareLines(): Line[] {
+    return [...this.shapes.values()]
+      .flatMap(({ count, lines }) => (count <= RARE ? lines : []))
+      .sort((a, b) => a.index - b.index);
+  }
+
+  /** The last lines, with only the latest of those that repeat or poll. */
+  tail(): Line[] {
+    return this.last.slice(-TAIL);
+  }
+
+  private count(line: Line): void {
+    const known = this.shapes.get(line.shape);
+    if (!known) {
+      if (this.shapes.size < MAX_SHAPES) this.shapes.set(line.shape, { count: 1, lines: [keep(line)] });
+    } else if (++known.count <= RARE) known.lines.push(keep(line));
+  }
+
+  private follow(line: Line): void {
+    const { last } = this;
+    const passed = line.role === 'passed';
+    for (let at = last.length - 1; at >= 0 && at >= last.length - 4; at--) {
+      if (last[at]?.shape === line.shape || (passed && last[at]?.role === 'passed')) {
+        for (let to = at; to < last.length - 1; to++) last[to] = last[to + 1] ?? line;
+        last.pop();
+        break;
+      }
+    }
+    if (last.push(line) > 4 * TAIL) last.splice(0, 3 * TAIL);
+  }
+}
+
+function remember(lines: Line[], line: Line): void {
+  if (lines.push(keep(line)) > 40) lines.shift();
+}

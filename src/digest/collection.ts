@@ -1,0 +1,168 @@
+import type { Block, Tier } from './blocks.ts';
+import { testKey, testName } from './census.ts';
+import { type Complaint, retain, toComplaint } from './complaint.ts';
+import { COMPARISON } from './formats/diagnostics.ts';
+import { detach } from './lines.ts';
+import { addHashes, hashOf } from './normalise.ts';
+import { testStanding } from './reader.ts';
+import { MAX_NAMES } from './types.ts';
+
+export interface FailedTest extends Complaint {
+  title: string;
+  name: string;
+  standing: 'test' | 'counted' | 'uncounted' | 'parent';
+  /** Of several mentions of one test, those with the most authority speak for it. */
+  authority: number;
+}
+
+/** Complaints of one tier whose heads differ only in numbers and ids. */
+export interface Family {
+  count: number;
+  members: Complaint[];
+  hash: number;
+}
+
+const WITH_LINES = 300;
+const MAX_FAMILIES = 2000;
+/** More members than this are counted and not read, unless they compare values. */
+export const FLOOD = 200;
+
+/** Keeps each complaint once, in bounded memory. What does not fit still counts towards `overflow`. */
+export class Collection {
+  readonly diagnostics: Complaint[] = [];
+  readonly families: Record<'exception' | 'warning' | 'hint', Map<number, Family>> = {
+    exception: new Map(),
+    warning: new Map(),
+    hint: new Map(),
+  };
+  /** The hash and number of the failures past `MAX_NAMES`. */
+  readonly overflow = { hash: 0, count: 0 };
+  private readonly mentions = new Map<string, FailedTest[]>();
+  private readonly seen = new Set<number>();
+  private readonly kept = new Map<string, number>();
+
+  constructor(private readonly folders: string[]) {}
+
+  add(block: Block): void {
+    const { tier } = block;
+    if (tier === 'exception' || tier === 'warning' || tier === 'hint') return this.addToFamily(block, tier);
+    if (tier === 'test' && block.title === undefined) return;
+    const shelf = tier === 'test' ? `test ${authorityOf(block)}` : tier;
+    if (this.isRepeat(block)) return;
+    const count = this.count(shelf);
+    const complaint = toComplaint(block, this.folders);
+    if (count > MAX_NAMES) {
+      this.overflow.hash = addHashes(this.overflow.hash, complaint.hash);
+      this.overflow.count++;
+    } else if (tier === 'test') this.addTest(block, retain(complaint, count <= WITH_LINES));
+    else this.diagnostics.push(retain(complaint, count <= WITH_LINES));
+  }
+
+  /** One for each test that failed, however often the runner mentioned it. */
+  failedTests(): FailedTest[] {
+    const tests = [...this.mentions.values()].flatMap(speakFor).sort((a, b) => a.head.index - b.head.index);
+    const parents = new Set(
+      tests.flatMap(({ name }) => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))),
+    );
+    return tests.map((test) =>
+      !test.detailed && parents.has(test.name) ? { ...test, standing: 'parent' } : test,
+    );
+  }
+
+  private addTest(block: Block, complaint: Complaint): void {
+    const title = detach(block.title ?? '');
+    const name = testName(title);
+    const standing = block.standing === 'parent' ? 'parent' : testStanding(block);
+    const test: FailedTest = { ...complaint, title, name, standing, authority: authorityOf(block) };
+    const key = standing === 'test' ? testKey(name) : name;
+    const others = this.mentions.get(key);
+    if (others) others.push(test);
+    else this.mentions.set(key, [test]);
+  }
+
+  private addToFamily(block: Block, tier: 'exception' | 'warning' | 'hint'): void {
+    const families = this.families[tier];
+    const { shape, body } = block.head;
+    let family = families.get(shape);
+    if (!family) {
+      // Among endless variety the latest complaints matter most, so the oldest of the later half gives way.
+      if (families.size >= MAX_FAMILIES)
+        [...families.keys()]
+          .slice(MAX_FAMILIES / 2, -MAX_FAMILIES / 4)
+          .forEach((key) => families.delete(key));
+      families.set(shape, (family = { count: 0, members: [], hash: 0 }));
+    }
+    if (++family.count > FLOOD && (family.count > MAX_NAMES || !COMPARISON.test(body))) return;
+    if (this.isRepeat(block)) return;
+    const complaint = toComplaint(block, this.folders);
+    if (tier === 'warning' || this.isNew(complaint.hash))
+      family.hash = addHashes(family.hash, complaint.hash);
+    const room =
+      family.members.length === 0 || (family.members.length < 40 && this.count(tier) < MAX_FAMILIES);
+    if (room) family.members.push(retain(complaint, true));
+  }
+
+  private isRepeat({ heading, lines, tier, head }: Block): boolean {
+    const own =
+      tier === 'test'
+        ? lines
+        : lines.filter(
+            (line) =>
+              line === head ||
+              line.role === 'frame' ||
+              line.role === 'pointer' ||
+              line.role === 'value' ||
+              line.role === 'exception' ||
+              line.indent > head.indent,
+          );
+    const where = tier === 'test' ? 0 : hashOf(heading?.body ?? '');
+    return !this.isNew(own.reduce((hash, line) => addHashes(hash, hashOf(line.body)), where + 1));
+  }
+
+  private isNew(hash: number): boolean {
+    if (this.seen.has(hash)) return false;
+    if (this.seen.size < 4 * MAX_NAMES) this.seen.add(hash);
+    return true;
+  }
+
+  private count(shelf: Tier | string): number {
+    const count = (this.kept.get(shelf) ?? 0) + 1;
+    this.kept.set(shelf, count);
+    return count;
+  }
+}
+
+function authorityOf({ head, standing }: Block): number {
+  if (standing === 'report') return 2;
+  return head.rule?.listing ? 0 : 1;
+}
+
+/** Picks the fullest mentions of tests that share a key. A listing has the name that the test has when it passes. */
+function speakFor(mentions: FailedTest[]): FailedTest[] {
+  if (mentions.length === 1) return mentions;
+  const detailed = mentions.filter((test) => test.detailed);
+  const pool = detailed.length > 0 ? detailed : mentions;
+  const authority = pool.reduce((most, test) => Math.max(most, test.authority), 0);
+  const best = distinct(
+    pool.filter((test) => test.authority === authority),
+    (test) => `${test.detailed ? test.hash : test.name} ${test.place?.line}`,
+  );
+  const listed = distinct(
+    mentions.filter((test) => test.authority === 0),
+    (test) => test.name,
+  );
+  if (listed.length < best.length) return best;
+  return listed.map((listing, index) => {
+    const test = best[index] ?? listing;
+    return {
+      ...test,
+      name: listing.name,
+      title: test.title.length > listing.title.length ? test.title : listing.title,
+    };
+  });
+}
+
+function distinct(tests: FailedTest[], keyOf: (test: FailedTest) => string): FailedTest[] {
+  const seen = new Set<string>();
+  return tests.filter((test) => !seen.has(keyOf(test)) && seen.add(keyOf(test)));
+}

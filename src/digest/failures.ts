@@ -1,0 +1,82 @@
+import { isAbsolute, relative, resolve } from 'node:path';
+import { unmarked } from './classify.ts';
+import type { FailedTest } from './collection.ts';
+import type { Complaint } from './complaint.ts';
+import { type Findings, isSolid } from './findings.ts';
+import { type Digest, type DigestContext, type Failure, MAX_NAMES } from './types.ts';
+
+const IN_FULL = 50;
+const RULE_CODE =
+  /\b[A-Z]{1,4}\d{3,5}\b|\blint\/[\w/]+|(?<= {2}|\[|\()[@\w/:=-]*[a-z][-/][\w/=-]+(?=[\])]?$)|(?<= {2})[a-z]+$/;
+const POSITION = /^(?:\S*?(?::\d+(?::\d+)?|\(\d+,\d+\)):?|\d+:\d+) +(?:- )?/;
+
+/** The failures as callers see them. */
+export function listFailures(
+  findings: Findings,
+  isLint: boolean,
+  context: DigestContext,
+): Pick<Digest, 'failures' | 'failureIds'> {
+  const complaints = complaintsIn(findings, isLint).slice(0, MAX_NAMES);
+  const files = new Map<string, string | undefined>();
+  const occurrences = new Map<string, number>();
+  const failures: Failure[] = [];
+  const failureIds = complaints.map((complaint) => {
+    const { place, message, expected, actual } = complaint;
+    if (place && !files.has(place.file)) files.set(place.file, inWorkspace(place.file, context));
+    const file = place && files.get(place.file);
+    const identity = 'title' in complaint ? complaint.title : `${file ?? ''}: ${wordingOf(complaint)}`;
+    const occurrence = (occurrences.get(identity) ?? 0) + 1;
+    occurrences.set(identity, occurrence);
+    const id = occurrence > 1 ? `${identity} #${occurrence}` : identity;
+    if (failures.length < IN_FULL) {
+      const name = 'name' in complaint ? complaint.name : nameOf(complaint);
+      const values = expected !== undefined && actual !== undefined && { expected, actual };
+      failures.push({ id, name, message, ...values, ...(file && { file, line: place.line }) });
+    }
+    return id;
+  });
+  return { failures, failureIds };
+}
+
+function complaintsIn(
+  { tests, diagnostics, suspects, warnings }: Findings,
+  isLint: boolean,
+): (Complaint | FailedTest)[] {
+  if (tests.length + diagnostics.length > 0) return [...tests, ...diagnostics];
+  if (isLint && warnings.length > 0) return warnings.flatMap(({ members }) => members);
+  const guesses = suspects.flatMap(({ members }) => members);
+  const solid = guesses.filter(isSolid);
+  return solid.length > 0 ? solid.sort((a, b) => a.head.index - b.head.index) : guesses.slice(0, 1);
+}
+
+function nameOf(complaint: Complaint): string {
+  const { head, message } = complaint;
+  return (
+    (RULE_CODE.exec(head.body.slice(0, 500)) ?? /\bSC\d{4}\b/.exec(message))?.[0] ??
+    headline(complaint).slice(0, 100)
+  );
+}
+
+/** What a complaint says, less its position and the values that it compares. */
+function wordingOf(complaint: Complaint): string {
+  const text = headline(complaint).slice(0, 200);
+  const [beforeValues = ''] =
+    complaint.compares && complaint.tier !== 'error'
+      ? text.split(/\b(?:expected|got|want)\b| [!=]==? /i)
+      : [text];
+  return beforeValues
+    .replace(/\b\d+\b/g, 'N')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+function headline({ head, message }: Complaint): string {
+  const own =
+    head.rule?.paragraph || head.body.includes('Traceback') ? message.split('\n').at(-1) : undefined;
+  return unmarked(own || head.body).replace(POSITION, '');
+}
+
+function inWorkspace(file: string, { root, cwd = root }: DigestContext): string | undefined {
+  const path = relative(root, resolve(root, cwd, file));
+  return path.startsWith('..') || isAbsolute(path) ? undefined : path.replaceAll('\\', '/');
+}

@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import type { Background } from './background.ts';
+import { type Line, soundsAlarming } from './classify.ts';
+import { type Family, FLOOD } from './collection.ts';
+import { type Findings, isSolid } from './findings.ts';
+import { addHashes, hashOf, normalise } from './normalise.ts';
+import type { FailureKind } from './types.ts';
+
+export interface SignatureInput {
+  findings: Findings;
+  background: Background;
+  kind: FailureKind;
+  folders: string[];
+  /** Of the failures that were too many to keep. */
+  overflow: number;
+  statedFailures: number | undefined;
+}
+
+/** The same for the same failures in any order, whenever and wherever they ran. Empty if the log gives nothing. */
+export function signatureOf({
+  findings,
+  background,
+  kind,
+  folders,
+  overflow,
+  statedFailures,
+}: SignatureInput): string {
+  const { tests, diagnostics, explained, suspects, routine, warnings, oddities, tail } = findings;
+  const hashLines = (lines: Line[]): number[] => [
+    ...new Set(lines.map(({ body }) => hashOf(normalise(body, folders)))),
+  ];
+  const failures = [...tests, ...diagnostics];
+  const hashes = failures.map(({ hash }) => hash);
+  const bare = tests.filter((test) => !test.detailed);
+  hashes.push(...hashLines(bare.flatMap((test) => test.doubtful).filter((line) => background.isRare(line))));
+
+  // A build repeats only the warnings of the files that it compiles again, so those count for linters alone.
+  if (kind === 'lint') hashes.push(...warnings.map(hashFamily));
+  if (kind === 'timeout') {
+    hashes.push(...tail.slice(-2).map(({ shape }) => shape >>> 0));
+  } else if (!explained) {
+    hashes.push(
+      ...(suspects.some(({ members }) => members.some(isSolid)) ? suspects : [...suspects, ...routine]).map(
+        hashFamily,
+      ),
+    );
+    const members = suspects.flatMap((family) => family.members);
+    const lastSolid = members.filter(isSolid).reduce((last, { head }) => Math.max(last, head.index), -1);
+    const telling = (line: Line): boolean =>
+      line.index > lastSolid && (line.role !== 'log' || soundsAlarming(line.body));
+    const doubtful = members.flatMap((member) => member.doubtful).filter((line) => background.isRare(line));
+    hashes.push(...hashLines([...(tests.length > 0 ? [] : oddities.filter(telling)), ...doubtful]));
+    if (hashes.length === 0) hashes.push(...warnings.map(hashFamily));
+    if (hashes.length === 0)
+      hashes.push(
+        ...hashLines(
+          tail.filter(({ role }) => role !== 'ending' && role !== 'border' && role !== 'passed').slice(-3),
+        ),
+      );
+  }
+  if (hashes.length === 0) return '';
+  const sum = hashes.reduce(addHashes, overflow);
+  return createHash('sha256').update(`${sum} ${statedFailures}`).digest('hex').slice(0, 16);
+}
+
+function hashFamily({ count, hash, members: [first] }: Family): number {
+  if (count <= FLOOD || !first || first.compares) return hash;
+  return (first.head.shape >>> 0) + (first.tier === 'warning' ? count : 0);
+}
