@@ -1,0 +1,45 @@
+import type { Call } from './adapter.ts';
+
+type Rule = Record<string, string | string[] | number | boolean>;
+
+const SHELL = 'run_shell_command';
+
+/** The TOML policy for one call. Priorities are low, so that the user's own rules win. */
+export function geminiPolicy({ request, permissions }: Call): string {
+  if (request.mode === 'text') return toml([{ toolName: '*', decision: 'deny', priority: 999 }]);
+  return toml([
+    { toolName: 'web_fetch', decision: 'deny', priority: 1 },
+    { toolName: SHELL, commandRegex: fileCommand(request.root), decision: 'allow', priority: 2 },
+    {
+      toolName: SHELL,
+      commandRegex: String.raw`(?:rm|mv) (?:[^"]*[ /])?\.git[ /"]`,
+      decision: 'deny',
+      priority: 3,
+    },
+    {
+      toolName: SHELL,
+      commandPrefix: permissions.commands,
+      allowRedirection: true,
+      decision: 'allow',
+      priority: 4,
+    },
+    ...permissions.tools.map((toolName) => ({ toolName, decision: 'allow', priority: 4 })),
+  ]);
+}
+
+/**
+ * Gemini has no tool to rename or delete, and does not confine its shell. So this allows those commands only with
+ * plain paths that stay in the workspace. It is RE2, matched against JSON: the closing quote ends the command.
+ */
+function fileCommand(root: string): string {
+  const name = String.raw`\.?[\pL\pN_@+-][\pL\pN_@+.-]*`;
+  const path = String.raw`(?:\./|${root.replace(/[^\p{L}\p{N}/]/gu, '\\$&')}/)?${name}(?:/${name})*/?`;
+  return `(?:rm|rmdir|mv|mkdir)(?: ${path})+"`;
+}
+
+/** JSON's strings, numbers and arrays are also TOML's. */
+function toml(rules: Rule[]): string {
+  const table = (rule: Rule): string[] =>
+    Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+  return rules.flatMap((rule) => ['[[rule]]', ...table(rule), '']).join('\n');
+}
