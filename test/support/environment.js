@@ -8,7 +8,8 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const CACHE = join(PROJECT, '.cache');
 
 /** The environment before it was scrubbed. Only for installing packages, which needs the user's registry settings. */
-export const installEnv = { ...process.env };
+// On the global, because mocha loads this file once for its hooks and again, after scrubbing, for the tests.
+export const installEnv = (globalThis.installEnv ??= { ...process.env });
 
 const AGENT_PROGRAMS = new Set(['claude', 'codex', 'gemini', 'opencode', 'copilot']);
 const NEEDED_ON_WINDOWS = ['SystemRoot', 'ComSpec', 'PATHEXT'];
