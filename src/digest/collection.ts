@@ -1,4 +1,4 @@
-import type { Block, Tier } from './blocks.ts';
+import type { Block } from './blocks.ts';
 import { testKey, testName } from './census.ts';
 import { type Complaint, retain, toComplaint } from './complaint.ts';
 import { COMPARISON } from './formats/diagnostics.ts';
@@ -125,7 +125,7 @@ export class Collection {
     return true;
   }
 
-  private count(shelf: Tier | string): number {
+  private count(shelf: string): number {
     const count = (this.kept.get(shelf) ?? 0) + 1;
     this.kept.set(shelf, count);
     return count;

@@ -29,7 +29,7 @@ export interface RenderInput {
   folder: string;
   /** What the note on omissions names, such as `{ 'passing tests': 12 }`. */
   leftOut: Record<string, number>;
-  mask(text: string): string;
+  mask: (text: string) => string;
 }
 
 export function render({

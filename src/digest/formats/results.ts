@@ -51,7 +51,7 @@ export const RESULTS: Rule[] = [
     /^(?:not )?ok \d+ (?:- )?(.*?) ?# (?:SKIP|TODO|skip|todo)\b/,
     /^[﹣✔✖⚠] (.+?) # (?:SKIP|TODO)|^﹣ (.+?)(?: # .*)?$/,
     /^(?:○ skipped|✎ todo|↓|»|- \[(?:skip|todo)\]|\((?:skip|todo)\)|--- SKIP:|\[ +SKIPPED +\]) (.+)$/,
-    /^Skipped (\S+) \[.+\]$|^\[?SKIP(?:PED)?(?:\]:?|:)? +(?![ \[(])(.+)$/,
+    /^Skipped (\S+) \[.+\]$|^\[?SKIP(?:PED)?(?:\]:?|:)? +(?![ [(])(.+)$/,
     pattern`^(${PYTEST_ID}) (?:SKIPPED|XFAIL)\b`,
     pattern`^\[gw\d+\] \[ *\d+%\] (?:SKIPPED|XFAIL) (.+)$`,
     /^(\S+#\S+) = [\d.]+ s = S$|^(.+ > .+) SKIPPED$/,
