@@ -17,9 +17,8 @@ const MARKS = { open: /^[~/]?$/, done: /^[xх×✓✔✅]\uFE0F?$/iu, blocked: /
  * The checkboxes of a Markdown file. What is indented under one, more checkboxes too, is its details.
  * It goes by indentation where CommonMark is stricter, so that a list indented with tabs is not code.
  */
-export function markdownEntries(source: Source): Entry[] {
+export function* markdownEntries(source: Source): Generator<Entry> {
   const lines = markdownLines(source);
-  const entries: Entry[] = [];
   let sections: Section[] = [];
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index]!;
@@ -32,16 +31,11 @@ export function markdownEntries(source: Source): Entry[] {
     if (!box) continue;
     const first = index + 1;
     while (belongsTo(line, lines, index + 1)) index++;
-    entries.push({
-      ...box,
-      ...describe(lines.slice(first, index + 1), sections),
+    yield Object.assign(box, describe(lines.slice(first, index + 1), sections), {
       dependsOn: [],
       line: line.number,
     });
   }
-  if (entries.length === 0)
-    throw source.problem(1, 'found no tasks. Write each as a checkbox: "- [ ] Title".');
-  return entries;
 }
 
 function checkboxOf(
@@ -81,12 +75,12 @@ function describe(
   sections: Section[],
 ): Pick<Entry, 'details' | 'checks' | 'optional' | 'context'> {
   const margin = body.reduce((least, { text, indent }) => (text ? Math.min(least, indent) : least), Infinity);
-  const checks: string[] = [];
+  const checks: string[][] = [];
   const prose: string[] = [];
   for (const { text, indent, code } of body) {
     const visible = code ? text : withoutComments(text).trimEnd();
     const command = code ? undefined : VERIFY.exec(visible)?.[1]?.trim();
-    if (command) checks.push(...commandsIn(command));
+    if (command) checks.push(commandsIn(command));
     else prose.push(visible && ' '.repeat(indent - margin) + visible);
   }
 
@@ -96,7 +90,7 @@ function describe(
     details: [prose.join('\n').replace(/^\n+/, '').trimEnd(), section && `Section: ${section}`]
       .filter(Boolean)
       .join('\n\n'),
-    checks,
+    checks: checks.flat(),
     optional: sections.at(-1)?.optional ?? false,
     context: section ?? '',
   };

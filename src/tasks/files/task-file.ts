@@ -63,13 +63,17 @@ async function writeMark(file: string, id: string, done: boolean): Promise<void>
 
 function parse(text: string, file: string): { source: Source; entries: IdentifiedEntry[] } {
   const source = sourceOf(text.replace(/^\uFEFF/, ''), file);
-  const entries = entriesOf(source, file);
-  const excess = entries[MAX_TASKS];
-  if (excess) throw source.problem(excess.line, `the list is over the limit of ${MAX_TASKS} tasks.`);
+  const entries: Entry[] = [];
+  for (const entry of entriesOf(source, file)) {
+    if (entries.push(entry) > MAX_TASKS)
+      throw source.problem(entry.line, `the list is over the limit of ${MAX_TASKS} tasks.`);
+  }
+  if (entries.length === 0)
+    throw source.problem(1, 'found no tasks. Write each as a checkbox: "- [ ] Title".');
   return { source, entries: identify(entries, source) };
 }
 
-function entriesOf(source: Source, file: string): Entry[] {
+function entriesOf(source: Source, file: string): Iterable<Entry> {
   if (/\.jsonc?$/i.test(file)) return recordEntries(parseJson(source), source);
   if (/\.ya?ml$/i.test(file)) return recordEntries(parseYaml(source), source);
   return markdownEntries(source);
