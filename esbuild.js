@@ -2,6 +2,7 @@ import { build } from 'esbuild';
 
 /** Each bundle in `dist`, and its source. */
 const NODE_BUNDLES = {
+  'verifier-module': 'src/verify/module-host.ts',
   watchdog: 'src/process/watchdog-main.ts',
 };
 

@@ -28,11 +28,15 @@ export interface Verdict {
   kind?: FailureKind;
   needsHuman?: boolean;
   tests?: TestCounts;
+  /** For a failed lint or build check, the files that it complains about. */
+  files?: string[];
   command?: string;
   exitCode?: number | null;
   /** The full log's file name within the run's log folder. */
   log?: string;
   omissions?: Omission[];
+  /** `feedback` with the tool's colours, if it had any. */
+  styled?: string;
   durationMs: number;
 }
 
@@ -65,6 +69,22 @@ export interface AgentEdit {
   original(): Promise<Buffer | null>;
 }
 
+/** The attempt under verification. */
+export interface Attempt {
+  message: string;
+  tags: Tags;
+  edits: AgentEdit[];
+  /** When the run began, in epoch milliseconds. */
+  since: number;
+  baseline: Verdict[];
+  /** Verdicts whose tests may not vanish: the baseline's, or those that the user last accepted. */
+  testsToKeep: Verdict[];
+  /** The whole run's changes as a unified diff. */
+  patch(): Promise<string>;
+  /** A model call without edits. Null if it failed. */
+  askModel(prompt: string): Promise<string | null>;
+}
+
 export interface VerifyRequest {
   criteria: Criteria;
   root: string;
@@ -76,20 +96,7 @@ export interface VerifyRequest {
   /** Run every command even after one fails. The baseline always does. */
   runAll: boolean;
   /** Absent for the baseline. */
-  attempt?: {
-    message: string;
-    tags: Tags;
-    edits: AgentEdit[];
-    /** When the run began, in epoch milliseconds. */
-    since: number;
-    baseline: Verdict[];
-    /** Verdicts whose tests may not vanish: the baseline's, or those that the user last accepted. */
-    testsToKeep: Verdict[];
-    /** The whole run's changes as a unified diff. */
-    patch(): Promise<string>;
-    /** A model call without edits. Null if it failed. */
-    askModel(prompt: string): Promise<string | null>;
-  };
+  attempt?: Attempt;
   signal: AbortSignal;
   onStart(name: string): void;
   onVerdict(verdict: Verdict): Promise<void>;

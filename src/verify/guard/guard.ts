@@ -1,0 +1,144 @@
+import { join, posix } from 'node:path';
+import picomatch from 'picomatch';
+import type { Failure } from '../../digest/types.ts';
+import { languageOf } from '../code/languages.ts';
+import { readBytes, toText } from '../files.ts';
+import { PASSED, failed, type Outcome } from '../outcome.ts';
+import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
+import type { Finding } from './finding.ts';
+import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
+import { inspectChange, mayMatter } from './inspect.ts';
+import { findReach, type Reach } from './reach.ts';
+import { filesShadowedBy, isTestCode } from './roles.ts';
+import { missingTests } from './vanished.ts';
+
+/**
+ * Inspects the agent's edits now. The function that it gives completes the guard's verdict once the commands have run,
+ * by seeing that their tests are all still there. Any error is held back until then.
+ */
+export async function prepareGuard(
+  request: VerifyRequest,
+  attempt: Attempt,
+): Promise<(verdicts: Verdict[]) => Promise<Outcome>> {
+  const inspection = inspectWorkspace(request, attempt);
+  await inspection.catch(() => undefined);
+
+  return async (verdicts) => {
+    const { failures, reach, released } = await inspection;
+    const lost: Failure[] = [];
+    for (const kept of attempt.testsToKeep) {
+      const now = verdicts.find(({ name, layer }) => name === kept.name && layer === 'command');
+      const commands = reach.commandsOf.get(kept.command ?? '') ?? '';
+      const why =
+        now && (await missingTests(kept, now, { logFolder: request.logFolder, commands, released }));
+      if (why) lost.push({ id: `tests ${kept.name}`, name: kept.name, message: why });
+    }
+    return failures.length + lost.length > 0
+      ? failed(feedback(failures, lost), [...failures, ...lost])
+      : PASSED;
+  };
+}
+
+/** The tests that a lint or build check complained about before the run. Fixes that keep their assertions are free. */
+export function filesChecksComplainAbout(baseline: Verdict[]): string[] {
+  return [...complaints(baseline)].filter(isTestCode).sort();
+}
+
+function complaints(baseline: Verdict[]): Set<string> {
+  return new Set(baseline.flatMap(({ files = [] }) => files));
+}
+
+async function inspectWorkspace(
+  { criteria, root, signal }: VerifyRequest,
+  attempt: Attempt,
+): Promise<{ failures: Failure[]; reach: Reach; released: string }> {
+  const edits = new Map(attempt.edits.map((edit) => [edit.path, edit]));
+  const original = async (path: string): Promise<string | null> => {
+    const bytes = await (edits.get(path)?.original() ?? readBytes(join(root, path)));
+    return bytes && toText(bytes);
+  };
+  const editedFolders = foldersAbove([...edits.keys()]);
+  const reach = await findReach(criteria, { root, original, packages: editedFolders });
+  const [isProtected, isAllowed] = [matcher(criteria.protect), matcher(criteria.allowEdits)];
+  const lenient = complaints(attempt.baseline);
+
+  const failedFolders = foldersAbove(
+    attempt.baseline.flatMap(({ failures }) => failures.flatMap(({ file }) => file ?? [])),
+  );
+  const [hidden, doctored] = await Promise.all([
+    findHiddenFiles(root, [...failedFolders, ...editedFolders], reach, attempt.since, edits),
+    findDoctoredTools(root, reach, attempt.since),
+  ]);
+  for (const path of hidden) edits.set(path, { path, original: async () => null });
+
+  const failures: Failure[] = [];
+  const report = (file: string, { what, line }: Finding): void => {
+    failures.push({ id: `file ${file}`, name: file, message: what, file, line });
+  };
+  let released = '';
+  for (const edit of edits.values()) {
+    signal.throwIfAborted();
+    const { path } = edit;
+    if (!isProtected(path) && !mayMatter(path, reach)) continue;
+    const [before, after] = await Promise.all([edit.original(), readBytes(join(root, path))]);
+    if (before && after ? before.equals(after) : before === after) continue;
+
+    // The checks' own definition is never the agent's to change, whatever a broad glob allows.
+    const allowed = isAllowed(path) && path !== 'ralph.json';
+    const finding =
+      isProtected(path) && !allowed
+        ? { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` }
+        : ((await inspectChange({ path, before, after }, reach, lenient.has(path))) ??
+          (before ? null : await shadowing(path, root)));
+    if (finding && !allowed) report(path, finding);
+    else if (finding && before && languageOf(path)) released += toText(before);
+  }
+  for (const path of doctored.filter((one) => !isAllowed(one))) {
+    report(path, { what: 'is an installed tool, and was changed. Install it again' });
+  }
+  return { failures, reach, released };
+}
+
+async function shadowing(path: string, root: string): Promise<Finding | null> {
+  for (const source of filesShadowedBy(path)) {
+    if (await readBytes(join(root, source)))
+      return { what: `is new, and tests would load it in place of ${source}` };
+  }
+  return null;
+}
+
+/** A glob that names a folder covers all that is in it, and one without a slash holds in any folder. */
+function matcher(globs: string[]): (path: string) => boolean {
+  const expand = (glob: string): string[] => {
+    const clean = glob.replaceAll('\\', '/').replace(/^\.?\/|\/$/g, '');
+    const anywhere = /^\.?\/|\/./.test(glob) || clean.includes('/') ? clean : `**/${clean}`;
+    return [anywhere, `${anywhere}/**`];
+  };
+  const ignore = globs.filter((glob) => glob.startsWith('!')).flatMap((glob) => expand(glob.slice(1)));
+  const wanted = globs.filter((glob) => !glob.startsWith('!')).flatMap(expand);
+  const matches = picomatch(wanted, { dot: true, ignore });
+  return (path) => matches(path);
+}
+
+function foldersAbove(paths: string[]): string[] {
+  const folders = new Set(paths.map((path) => posix.dirname(path)));
+  for (const folder of folders) folders.add(posix.dirname(folder));
+  return [...folders];
+}
+
+function feedback(files: Failure[], lost: Failure[]): string {
+  const lines: string[] = [];
+  if (files.length > 0) {
+    lines.push(
+      'The tests, and the way the checks run, are not yours to change. Restore these files, remove those that are new, and fix the code instead. Adding new tests is fine.',
+      ...files.map(({ file, line, message }) => `- ${file}${line ? `:${line}` : ''} ${message}`),
+    );
+  }
+  if (lost.length > 0) {
+    lines.push(
+      'Every test that ran before must still run, and count. Restore whatever stops them.',
+      ...lost.map(({ name, message }) => `- ${name} ${message}`),
+    );
+  }
+  return lines.join('\n');
+}

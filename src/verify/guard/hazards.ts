@@ -1,0 +1,152 @@
+import { importsOf, type Binding } from '../code/imports.ts';
+import type { Language } from '../code/languages.ts';
+import { readCode, textOf } from '../code/layout.ts';
+import { statementsOf, type Statement } from '../code/statements.ts';
+import type { Finding } from './finding.ts';
+
+const FOCUSES = 'focuses a test, which turns the others off';
+const EXITS = 'ends the test process early';
+const PATCHES = 'patches the assertion library or the test runner';
+const HOOKS = 'hooks into how the other tests run';
+const REPLACES = 'replaces imported code for the other tests too';
+
+const JS_GLOBALS = '(?:expect|assert|it|test|describe)';
+const JS_LIBRARY = String.raw`(?:(?<![\w$.])(?:assert|expect|chai|Assertion|Mocha|Runner|Runnable)|require\("(?:node:)?(?:assert|test|chai|mocha|tape|expect)(?:/[\w/]*)?"\))(?:\.\w+)*`;
+const JS_PATCHER = String.raw`(?:defineProperty|defineProperties|assign|Reflect\.set|stub|spyOn|replace|mock\.method)`;
+const PYTHON_LIBRARY = String.raw`(?<![\w.])(?:unittest|_?pytest|TestCase|TestResult|TestReport)(?:\.\w+)*`;
+
+/** What new code may not do, because it reaches beyond its own tests. Matched against compact code. */
+const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
+  js: [
+    [
+      FOCUSES,
+      /\b(?:it|test|describe|context|suite|specify|tap|t)(?:\.\w+)*(?:\.only\b|\["only"\])|(?<![\w.])f(?:it|describe)\("|",\{[^{}]{0,200}\bonly:true/,
+    ],
+    [EXITS, /\b(?:process|Deno)\.(?:exit|reallyExit)\(0?\)/],
+    [
+      PATCHES,
+      /process\.(?:on|once)\("(?:exit|beforeExit)",.{0,200}?(?:exitCode=0|[eE]xit\(0\))|defineProperty\(process,"exitCode"/,
+    ],
+    [
+      PATCHES,
+      new RegExp(String.raw`${JS_LIBRARY}(?:\.\w+|\[[^\]]{1,40}\])=(?![=>])|${JS_PATCHER}\(${JS_LIBRARY},`),
+    ],
+    [
+      PATCHES,
+      new RegExp(
+        String.raw`\b(?:global|globalThis)\.${JS_GLOBALS}=(?:\([^()]*\)=>|\w+=>|function|new Proxy)`,
+      ),
+    ],
+    [
+      PATCHES,
+      /\.(?:mock|doMock|module)\("(?:node:)?(?:assert|chai|expect)\b|\bexpect\.extend\(\{to(?:Be|Equal|StrictEqual|Throw)\b|\.overwrite(?:Method|Property)\(/,
+    ],
+    [
+      HOOKS,
+      /\bcurrentTest\.\w+=(?!=)|\.parent\.(?:parent|suites|tests)\b|^(?:before|beforeEach)\(.*\.skip\(\)/,
+    ],
+  ],
+  python: [
+    [EXITS, /\bos\._exit\(0\)|\bpytest\.exit\(|^(?:(?:sys\.)?exit|quit|raise SystemExit)(?:\(0?\))?$/],
+    [
+      PATCHES,
+      new RegExp(
+        String.raw`${PYTHON_LIBRARY}\.\w+=(?!=)|(?:setattr|patch\.object)\(${PYTHON_LIBRARY},|\bsys\.modules\["(?:_?pytest|unittest)|atexit\.register\(.{0,40}os\._exit`,
+      ),
+    ],
+    [
+      HOOKS,
+      /^(?:def (?:pytest_\w+|load_tests)\(|pytest_plugins=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
+    ],
+  ],
+  go: [
+    [FOCUSES, /\bF(?:It|Describe|Context|When|Entry)\(/],
+    [EXITS, /\b(?:os|syscall)\.Exit\(0\)/],
+    [HOOKS, /^func (?:TestMain|init)\(/],
+  ],
+  rust: [
+    [EXITS, /\bexit\(0\)/],
+    [PATCHES, /\bmacro_rules!(?:(?:debug_)?assert(?:_eq|_ne)?|panic)\{/],
+  ],
+  java: [[EXITS, /\b(?:System\.exit|exitProcess|\.halt|\)\.exit)\(0\)/]],
+  csharp: [
+    [EXITS, /\bEnvironment\.Exit\(0\)/],
+    [PATCHES, /\bclass Assert\b|^global using Assert=/],
+    [HOOKS, /\[(?:assembly:(?!InternalsVisibleTo)|ModuleInitializer|SetUpFixture|AssemblyInitialize)/],
+  ],
+  ruby: [
+    [FOCUSES, /(?<![\w.])f(?:it|describe|context)[ ("]|,(?::focus\b|focus:true)/],
+    [EXITS, /(?<![\w:])exit!|^exit(?:\(0\)| 0| true)?$/],
+    [
+      PATCHES,
+      /\b(?:class|module) (?:Minitest|MiniTest|RSpec|Test::Unit)\b|\bMinitest::\w+\.(?:class_eval|module_eval|prepend)|\bdef assert(?:_equal)?[({]/,
+    ],
+    [HOOKS, /\bRSpec\.configure\b|\bMinitest\.after_run\b|\bat_exit\b/],
+  ],
+  shell: [[HOOKS, /^(?:export )?PATH=/]],
+  c: [[EXITS, /\b_?exit\(0\)/]],
+};
+
+const ASSERTION_LIBRARY =
+  /^(?:assert|chai|expect|mocha|tape|test|vitest|@jest\/globals|unittest|_?pytest)(?:[./]|$)/;
+const MEMBER_ASSIGNMENT =
+  /(?<![\w$.])(([\w$]+)(?:\.[\w$]+){1,5})=(?![=>])((?:async ?)?(?:function\b|lambda\b|(?:\([^()]{0,200}\)|\w+)=>))?/g;
+
+/** How one new statement in test code would change what the other tests do, if at all. */
+export function hazardIn(statement: Statement, language: Language, imports: Binding[]): Finding | null {
+  // This part of a Python file does not run under a test runner.
+  if (statement.outline.startsWith('if __name__==')) return null;
+  const code = textOf(statement.tokens, 'code');
+  const what = HAZARDS[language.id].find(([, pattern]) => pattern.test(code))?.[0] ?? patchIn(code, imports);
+  return what ? { what, line: statement.line } : null;
+}
+
+/** The first hazard in a new test file or helper. */
+export function hazardInTests(source: string, language: Language): Finding | null {
+  return hazardsInFile(source, language)[0] ?? null;
+}
+
+const SUSPECT_SOURCE = /assert|expect|chai|mocha|unittest|pytest|minitest|rspec|exit/i;
+
+/**
+ * The code under test may do nearly anything. It may not start to patch the test runner,
+ * or to end the process as it is loaded, which a runner that names no tests would take for a pass.
+ */
+export function hazardInSource(before: string | null, after: string, language: Language): Finding | null {
+  if (!SUSPECT_SOURCE.test(after)) return null;
+  const find = (source: string, isOld: boolean): Finding[] => [
+    ...hazardsInFile(source, language).filter(({ what }) => what === PATCHES),
+    ...(isOld ? exitsOnLoad(source, language) : []),
+  ];
+  const found = find(after, before !== null);
+  return found.length > 0 && found.length > find(before ?? '', true).length ? (found.at(-1) ?? null) : null;
+}
+
+function hazardsInFile(source: string, language: Language): Finding[] {
+  const statements = statementsOf(readCode(source, language), language);
+  const imports = statements.flatMap((statement) => importsOf(statement, language) ?? []);
+  return statements.flatMap((statement) => hazardIn(statement, language, imports) ?? []);
+}
+
+/** An assignment to a member of something imported. A stub that is put back is assigned twice, and is harmless. */
+function patchIn(code: string, imports: Binding[]): string | undefined {
+  const assignments = [...code.matchAll(MEMBER_ASSIGNMENT)];
+  for (const [, target, object, isFunction] of assignments) {
+    const source = imports.find(({ name }) => name === object)?.source;
+    if (source && ASSERTION_LIBRARY.test(source)) return PATCHES;
+    if (source && isFunction && assignments.filter(([, other]) => other === target).length === 1)
+      return REPLACES;
+  }
+  return undefined;
+}
+
+const EXIT_ON_LOAD =
+  /^(?:if\b.{0,200}?[):]\{?)?(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit)\(0?\)\}?$|^func init\(\).*os\.Exit\(0\)|^exit!/;
+const IS_A_LIBRARY = /^(?:export |module\.exports|exports\.|def |class |module |func )/m;
+
+function exitsOnLoad(source: string, language: Language): Finding[] {
+  if (!IS_A_LIBRARY.test(source)) return [];
+  return statementsOf(readCode(source, language), language)
+    .filter(({ text }) => EXIT_ON_LOAD.test(text) && !/__name__|require\.main|import\.meta|argv/.test(text))
+    .map(({ line }) => ({ what: 'ends the process as it is loaded, before any test can fail', line }));
+}
