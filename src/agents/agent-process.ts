@@ -27,7 +27,7 @@ const STDERR_LINE_LENGTH = 4000;
 /** Starts an agent in the workspace, under the request's timeout and signal, and says when it goes quiet. */
 export function startAgentProcess(
   request: AgentRequest,
-  options: Pick<ProcessOptions, 'command' | 'env' | 'input' | 'keepStdinOpen'>,
+  options: Pick<ProcessOptions, 'command' | 'env' | 'input' | 'keepStdinOpen' | 'interruptFirst'>,
   onStderr: (lines: string[]) => void = () => {},
 ): AgentProcess {
   const { root, timeoutMs, signal } = request;

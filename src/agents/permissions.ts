@@ -45,6 +45,11 @@ export function mayRun(request: AgentRequest, line: string): boolean {
   return parts.length > 0 && parts.every(allowed);
 }
 
+/** A command without the `NAME=value` words before its program. */
+export function withoutVariables(command: string): string {
+  return command.replace(/^(\w+=("[^"]*"|'[^']*'|[^\s"']*)\s+)+/, '');
+}
+
 export function commandDenial(command: string): Denial {
   return { action: `Run ${command}`, rule: command, edit: false };
 }

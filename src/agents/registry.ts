@@ -10,6 +10,7 @@ import { opencode } from './cli/opencode.ts';
 import { cliAgent } from './cli/runner.ts';
 import { commandAgent } from './command.ts';
 import { locate, programAt, versionOf } from './locate.ts';
+import { withoutVariables } from './permissions.ts';
 import type { Agent } from './types.ts';
 
 type CliName = Exclude<AgentName, 'vscode'>;
@@ -56,10 +57,7 @@ export async function detectAgents(): Promise<AgentName[]> {
 export function agentLabel(choice: AgentChoice): string {
   if ('name' in choice) return choice.name === 'vscode' ? 'VS Code model' : ADAPTERS[choice.name].label;
   // Without leading variables, which may hold keys, and without folders.
-  const words = ('acp' in choice ? choice.acp : choice.command).replace(
-    /^(\w+=("[^"]*"|'[^']*'|\S*)\s+)+/,
-    '',
-  );
+  const words = withoutVariables('acp' in choice ? choice.acp : choice.command);
   const [program = '', script] = words.match(/"[^"]*"|'[^']*'|\S+/g) ?? [];
   const named = script?.startsWith('-') === false ? [program, script] : [program];
   const label = named.map((word) => word.replace(/^.*[\\/]|["']/g, '')).join(' ');

@@ -23,10 +23,16 @@ export class Transcript {
   retrying: Failure | undefined;
   /** Whether it is retrying something that only a person or a long wait can cure. */
   hopeless = false;
+  /** Once Ralph is stopping it, its last words count for usage and denials, but are no result. */
+  closed = false;
+  /** The totals of the conversation that this call continues. */
+  earlier: Usage | undefined;
   private pieces = '';
   private readonly tools = new Map<string, ToolUse>();
 
-  constructor(private readonly request: AgentRequest) {}
+  constructor(private readonly request: AgentRequest) {
+    this.earlier = request.conversation?.totals;
+  }
 
   say(text: string): void {
     this.goOn(text);
@@ -75,7 +81,7 @@ export class Transcript {
 
   /** For an agent that reports on the whole conversation, earlier calls included. */
   total(totals: Usage): void {
-    this.usage = share(totals, this.request.conversation?.totals);
+    this.usage = share(totals, this.earlier);
   }
 
   retry(failure: Failure): void {
@@ -87,6 +93,7 @@ export class Transcript {
 
   finish(failure?: Failure): void {
     this.sayPieces();
+    if (this.closed) return;
     this.done = true;
     this.failure = failure;
     this.retrying = undefined;
@@ -97,9 +104,7 @@ export class Transcript {
   }
 
   result(error: AgentError | undefined): AgentResult {
-    const { usage, sessionId, denials } = this;
-    const earlier =
-      this.request.conversation?.id === sessionId ? this.request.conversation?.totals : undefined;
+    const { usage, sessionId, denials, earlier } = this;
     return {
       // What it said on the way is not a final message.
       message: this.done && !error ? this.message : '',
@@ -116,6 +121,7 @@ export class Transcript {
   }
 
   private goOn(message: string): void {
+    if (this.closed) return;
     this.message = message;
     this.done = false;
     this.failure = undefined;

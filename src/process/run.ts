@@ -1,38 +1,13 @@
-import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { execa } from 'execa';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeTimeout } from './clock.ts';
 import { OWN_TAG, ownIdentity } from './identity.ts';
+import { spawnChild } from './spawn.ts';
 import { endTree } from './tree.ts';
-import type { Root } from './types.ts';
+import type { ProcessOptions, ProcessResult } from './types.ts';
 import { ensureWatchdog, watch } from './watchdog.ts';
 
-/** A string goes through the shell. */
-export type Command = string | { file: string; args: string[] };
-
-export interface ProcessOptions {
-  command: Command;
-  cwd: string;
-  /** Added to Ralph's own environment. An undefined value removes the variable. */
-  env?: Record<string, string | undefined>;
-  /** Without this or `keepStdinOpen`, the process has no stdin. */
-  input?: string | Buffer;
-  keepStdinOpen?: boolean;
-  /** For a shell command: stderr goes to stdout, in the order of writing. */
-  mergeOutput?: boolean;
-  /** On the awake clock. */
-  timeoutMs?: number;
-  signal?: AbortSignal;
-}
-
-export interface ProcessResult {
-  /** Null unless it exited by itself. */
-  exitCode: number | null;
-  ending: 'exited' | 'timeout' | 'cancelled' | 'not_started';
-  /** Why it did not start, or which signal from elsewhere ended it. */
-  error?: string;
-}
+export type { Command, ProcessOptions, ProcessResult } from './types.ts';
 
 export interface RunningProcess {
   stdin: Writable;
@@ -42,6 +17,8 @@ export interface RunningProcess {
   /** Resolves when the process and everything that it started are dead. */
   finished: Promise<ProcessResult>;
   stop(): Promise<void>;
+  /** Whether it has been stopped, cancelled or timed out, though it may not be dead yet. */
+  isStopping(): boolean;
 }
 
 export type OutputHandler = (chunk: Buffer, stream: 'stdout' | 'stderr') => void | Promise<void>;
@@ -52,6 +29,7 @@ interface Streams {
   stderr: PassThrough;
 }
 
+const REPORT_MS = 1000;
 const DRAIN_TICK_MS = 100;
 const DRAIN_TICKS = 10;
 
@@ -79,9 +57,13 @@ export function startProcess(options: ProcessOptions): RunningProcess {
   if (options.input !== undefined) streams.stdin.write(options.input);
   if (!options.keepStdinOpen) streams.stdin.end();
 
+  let stopping = false;
   let interrupt!: (ending: 'timeout' | 'cancelled') => void;
   const interrupted = new Promise<ProcessResult>((settle) => {
-    interrupt = (ending) => settle({ exitCode: null, ending });
+    interrupt = (ending) => {
+      stopping = true;
+      settle({ exitCode: null, ending });
+    };
   });
   const cancel = (): void => interrupt('cancelled');
   const cancelTimeout = awakeTimeout(options.timeoutMs ?? Infinity, () => interrupt('timeout'));
@@ -94,6 +76,7 @@ export function startProcess(options: ProcessOptions): RunningProcess {
   return {
     ...streams,
     finished,
+    isStopping: () => stopping,
     async stop() {
       cancel();
       await finished;
@@ -114,61 +97,26 @@ async function supervise(
   if (options.signal?.aborted) return withoutOutput({ exitCode: null, ending: 'cancelled' });
 
   ensureWatchdog();
-  const cwd = resolve(options.cwd);
   const tree = `${++trees}.`;
-  const spawnedAt = Date.now();
-  const { file, args, shell } = invocation(options);
-  const child = execa(file, args, {
-    shell,
-    cwd,
-    env: { PWD: cwd, ...options.env, [OWN_TAG]: tree },
-    stdin: options.input !== undefined || options.keepStdinOpen ? 'pipe' : 'ignore',
-    // Its own session. On Windows this would open a console window instead.
-    detached: process.platform !== 'win32',
-    buffer: false,
-    cleanup: false,
-    reject: false,
-  });
-  if (child.pid === undefined) {
-    const error = await whyNotStarted(cwd, (await child).originalMessage);
-    return withoutOutput({ exitCode: null, ending: 'not_started', error });
-  }
+  const child = await spawnChild(options, { [OWN_TAG]: tree });
+  if ('error' in child) return withoutOutput({ exitCode: null, ending: 'not_started', error: child.error });
 
-  const root: Root = { pid: child.pid, spawnedAt, exited: false };
+  const { root, exited } = child;
   const unwatch = watch(root);
   if (child.stdin) streams.stdin.pipe(child.stdin);
   child.stdout.pipe(streams.stdout);
   child.stderr.pipe(streams.stderr);
-  const exited = new Promise<ProcessResult>((settle) => {
-    child.once('exit', (exitCode, signal) => {
-      root.exited = true;
-      settle({ exitCode, ending: 'exited', ...(signal && { error: `It was ended by ${signal}.` }) });
-    });
-  });
 
   const result = await Promise.race([exited, interrupted]);
+  if (options.interruptFirst && !root.exited && process.platform !== 'win32') {
+    child.kill('SIGINT');
+    await Promise.race([exited, sleep(REPORT_MS, undefined, { ref: false })]);
+  }
   await endTree({ tag: `${OWN_TAG}=${tree}`, roots: [root], since: (await ownIdentity()).startTime });
   unwatch();
   closeWhenDrained(child.stdout, streams.stdout);
   closeWhenDrained(child.stderr, streams.stderr);
   return result;
-}
-
-function invocation({ command, mergeOutput }: ProcessOptions): {
-  file: string;
-  args: string[];
-  shell: boolean;
-} {
-  if (typeof command !== 'string') return { ...command, shell: false };
-  if (!mergeOutput) return { file: command, args: [], shell: true };
-  if (process.platform === 'win32') return { file: `(${command}) 2>&1`, args: [], shell: true };
-  return { file: '/bin/sh', args: ['-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command], shell: false };
-}
-
-/** The system reports a missing folder as a missing program. */
-async function whyNotStarted(cwd: string, reported?: string): Promise<string | undefined> {
-  const folder = await stat(cwd).catch(() => undefined);
-  return folder?.isDirectory() ? reported : `There is no folder ${cwd}.`;
 }
 
 /** A process out of Ralph's reach may hold the pipe for ever. Time spent waiting for the reader does not count. */

@@ -1,3 +1,31 @@
+/** A string goes through the shell. */
+export type Command = string | { file: string; args: string[] };
+
+export interface ProcessOptions {
+  command: Command;
+  cwd: string;
+  /** Added to Ralph's own environment. An undefined value removes the variable. */
+  env?: Record<string, string | undefined>;
+  /** Without this or `keepStdinOpen`, the process has no stdin. */
+  input?: string | Buffer;
+  keepStdinOpen?: boolean;
+  /** For a shell command: stderr goes to stdout, in the order of writing. */
+  mergeOutput?: boolean;
+  /** On the awake clock. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** When it is stopped, it first gets a Ctrl+C and a moment in which to report. */
+  interruptFirst?: boolean;
+}
+
+export interface ProcessResult {
+  /** Null unless it exited by itself. */
+  exitCode: number | null;
+  ending: 'exited' | 'timeout' | 'cancelled' | 'not_started';
+  /** Why it did not start, or which signal from elsewhere ended it. */
+  error?: string;
+}
+
 export interface ProcessRow {
   pid: number;
   parent: number;

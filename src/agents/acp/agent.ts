@@ -35,13 +35,14 @@ export async function acpAgent(
     const command = withArguments(choice.acp, request.preferences.extraArgs);
     const running = startAgentProcess(request, { command, env, keepStdinOpen: true });
     const transcript = new Transcript(request);
-    const updates = followUpdates(transcript, request);
+    const updates = followUpdates(transcript);
     let prompted = false;
 
     async function converse(agent: ClientContext): Promise<void> {
       const { agentCapabilities } = await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION });
       const sessionId = await openSession(agent, agentCapabilities ?? {}, request, choice.model);
       transcript.sessionId = sessionId;
+      if (sessionId !== request.conversation?.id) transcript.earlier = undefined;
       prompted = true;
       updates.finish(
         await agent.request('session/prompt', {

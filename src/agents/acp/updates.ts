@@ -6,7 +6,7 @@ import type {
 } from '@agentclientprotocol/sdk/unstable';
 import { toolTarget, type ToolUse } from '../tools.ts';
 import type { Transcript } from '../transcript.ts';
-import type { Activity, AgentRequest } from '../types.ts';
+import type { Activity } from '../types.ts';
 import { NOTHING, share } from '../usage.ts';
 
 export interface Updates {
@@ -31,7 +31,7 @@ const KINDS: Partial<Record<ToolKind, Activity['kind']>> = {
 };
 
 /** Writes an agent's session updates to the transcript. */
-export function followUpdates(transcript: Transcript, request: AgentRequest): Updates {
+export function followUpdates(transcript: Transcript): Updates {
   const calls = new Map<string, ToolCallUpdate & { shown?: boolean }>();
   return { add, describe, finish };
 
@@ -46,10 +46,9 @@ export function followUpdates(transcript: Transcript, request: AgentRequest): Up
       call.shown = true;
       transcript.use(use);
     } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
-      const continued = request.conversation?.id === transcript.sessionId ? request.conversation : undefined;
       transcript.usage = share(
         { ...NOTHING, usd: update.cost.amount },
-        { ...NOTHING, usd: continued?.totals.usd ?? null },
+        { ...NOTHING, usd: transcript.earlier?.usd ?? null },
       );
     }
   }

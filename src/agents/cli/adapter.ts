@@ -11,6 +11,8 @@ export interface CliAdapter extends Provider {
   keyVariables: string[];
   /** It cannot be given leave to read a folder without leave to write there, so it reads copies of the logs. */
   readsLogCopies?: boolean;
+  /** It reports what it has spent when interrupted, but not when terminated. */
+  interruptFirst?: boolean;
   launch(call: Call): Launch;
   /** Gives the readers for one call's output. */
   listen(transcript: Transcript, call: Call): Listener;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Failure, kindOf } from '../failures.ts';
 import type { Usage } from '../types.ts';
-import { combine, NOTHING, share } from '../usage.ts';
+import { combine, NOTHING } from '../usage.ts';
 import { type Call, type CliAdapter, count, type Listener, option } from './adapter.ts';
 import { toolTarget, type ToolUse, toolUse } from '../tools.ts';
 import type { Transcript } from '../transcript.ts';
@@ -11,6 +11,7 @@ export const claude: CliAdapter = {
   npmPackage: '@anthropic-ai/claude-code',
   signIn: 'Run `claude auth login` in a terminal, or correct ANTHROPIC_API_KEY, then resume.',
   keyVariables: ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'],
+  interruptFirst: true,
   launch(call) {
     const { conversation, maxUsd, preferences } = call.request;
     return {
@@ -57,6 +58,17 @@ const result = z.object({
   api_error_status: z.number().nullish().catch(null),
   total_cost_usd: z.number().nonnegative().nullable().catch(null),
   usage: tokens.nullable().catch(null),
+  modelUsage: z
+    .record(
+      z.string(),
+      z.object({
+        inputTokens: count,
+        cacheReadInputTokens: count,
+        cacheCreationInputTokens: count,
+        outputTokens: count,
+      }),
+    )
+    .catch({}),
   permission_denials: z.array(z.object({ tool_name: z.string(), tool_input: toolTarget })).catch([]),
 });
 
@@ -92,8 +104,11 @@ const event = z.discriminatedUnion('type', [
 function permissionArgs({ request, permissions, logs }: Call): string[] {
   if (request.mode === 'text') return ['--tools', '', '--strict-mcp-config'];
   if (request.preferences.bypassPermissions) return ['--dangerously-skip-permissions'];
-  // This mode also allows rm, mv and mkdir inside the workspace. A bracket would end a rule, so the rule stops there.
-  const commands = permissions.commands.map((command) => `Bash(${`${command} *`.replace(/[()].*/s, '*')})`);
+  // It keeps rm, mv and mkdir inside the workspace itself, and this mode allows all but mv.
+  // A bracket would end a rule, so the rule stops there.
+  const commands = ['mv', ...permissions.commands].map(
+    (command) => `Bash(${`${command} *`.replace(/[()].*/s, '*')})`,
+  );
   return [
     ['--permission-mode', 'acceptEdits'],
     ['--allowedTools', ...commands, `Read(${rulePath(logs)}/**)`, ...permissions.tools],
@@ -113,10 +128,9 @@ function ruleFor({ kind, name, target }: ToolUse): string {
   return name;
 }
 
-function listen(transcript: Transcript, { request }: Call): Listener {
+function listen(transcript: Transcript): Listener {
   let countedMessage: string | undefined;
   let limit: Failure | undefined;
-  let reported: Usage | null = null;
   return {
     event(json) {
       const { data } = event.safeParse(json);
@@ -165,11 +179,8 @@ function listen(transcript: Transcript, { request }: Call): Listener {
     for (const denied of data.permission_denials) {
       transcript.deny(toolUse(denied.tool_name, denied.tool_input), ruleFor);
     }
-    // Tokens are those since the last result, while the cost is that of the whole conversation.
-    reported = combine(reported, data.usage ?? NOTHING);
-    const before = { ...NOTHING, usd: request.conversation?.totals.usd ?? null };
-    if (data.usage || data.total_cost_usd !== null)
-      transcript.usage = share({ ...reported, usd: data.total_cost_usd }, before);
+    transcript.total(totalsOf(data, transcript.earlier));
+    if (transcript.closed) return;
     transcript.message = data.result;
     // Reaching a cap is no fault. `subtype` stays "success" on an API error, so it cannot tell the rest.
     if (!data.is_error || data.subtype.startsWith('error_max_')) return transcript.finish();
@@ -179,4 +190,18 @@ function listen(transcript: Transcript, { request }: Call): Listener {
     };
     transcript.finish(limit && kindOf(failure) !== 'billing' ? { ...limit, text: failure.text } : failure);
   }
+}
+
+/** The cost and `modelUsage` are those of the whole conversation, subagents included. `usage` is this call's. */
+function totalsOf(
+  { modelUsage, usage, total_cost_usd: usd }: z.output<typeof result>,
+  earlier: Usage | undefined,
+): Usage {
+  const models = Object.values(modelUsage).map((used): Usage => ({
+    inputTokens: used.inputTokens + used.cacheReadInputTokens + used.cacheCreationInputTokens,
+    outputTokens: used.outputTokens,
+    usd,
+  }));
+  const parts = models.length > 0 ? models : [usage ?? NOTHING, earlier ?? NOTHING];
+  return { ...parts.reduce((sum, part) => combine(sum, part)), usd };
 }

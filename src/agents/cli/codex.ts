@@ -22,7 +22,7 @@ export const codex: CliAdapter = {
 };
 
 const NO_SANDBOX = 'no-sandbox';
-const LOGIN_SHELL = /^\S*sh -l?c (?:'([^']*)'|(\S+))$/;
+const LOGIN_SHELL = /^\S*sh -l?c (?:'([^']*)'|"([^"]*)"|(\S+))$/;
 
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_message'), text: z.string() }),
@@ -109,7 +109,7 @@ function listen(transcript: Transcript): Listener {
         return transcript.use({
           kind: 'run',
           name: 'shell',
-          target: done.command.replace(LOGIN_SHELL, '$1$2'),
+          target: done.command.replace(LOGIN_SHELL, '$1$2$3'),
         });
       case 'file_change':
         return done.changes.forEach(({ path }) =>

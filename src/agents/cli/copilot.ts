@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { withoutVariables } from '../permissions.ts';
 import { type Call, type CliAdapter, count, type Listener, option } from './adapter.ts';
 import { toolTarget, type ToolUse, toolUse } from '../tools.ts';
 import type { Transcript } from '../transcript.ts';
@@ -19,6 +20,7 @@ export const copilot: CliAdapter = {
       option('--resume', call.request.conversation?.id),
       call.request.preferences.extraArgs,
     ].flat(),
+    files: gitGuard(call),
   }),
   listen,
 };
@@ -55,15 +57,39 @@ function usageFile({ scratch }: Call): string {
 }
 
 /** It checks the paths in a command against the workspace itself. */
-function permissionArgs({ request, permissions, logs }: Call): string[] {
+function permissionArgs({ request, permissions, logs, scratch }: Call): string[] {
   if (request.mode === 'text') return ['--available-tools=none'];
   if (request.preferences.bypassPermissions) return ['--allow-all'];
-  const commands = ['rm', 'mv', 'mkdir', ...permissions.commands].map((command) => `shell(${command}:*)`);
-  return [
-    ['--disallow-temp-dir', '--add-dir', logs],
-    ['write', ...commands, ...permissions.tools].map((rule) => `--allow-tool=${rule}`),
-    `--deny-tool=write(${request.logFolder}/**)`,
-  ].flat();
+  const commands = ['rm', 'mv', 'mkdir', ...permissions.commands].flatMap(shellRules);
+  const allowed = [...new Set(['write', ...commands, ...permissions.tools])].map(
+    (rule) => `--allow-tool=${rule}`,
+  );
+  return ['--disallow-temp-dir', '--add-dir', logs, '--plugin-dir', scratch, ...allowed];
+}
+
+/** It knows a command only by its program or, for the likes of git and npm, by that and the subcommand. */
+function shellRules(command: string): string[] {
+  const [program, subcommand = ''] = withoutVariables(command).split(/\s+/);
+  if (!program || /[()]/.test(program)) return [];
+  return [`shell(${program})`, ...(/^[\w-]+$/.test(subcommand) ? [`shell(${program} ${subcommand}:*)`] : [])];
+}
+
+/** No rule can keep an allowed rm, mv or write away from `.git`, where the logs and checkpoints are. A hook can. */
+function gitGuard({ scratch }: Call): Record<string, string> {
+  const changesGit = [
+    String.raw`"command":"([^"]*[ ;&|])?(rm|mv|mkdir) ([^";&|]*[ /])?\.git[ /";]`,
+    String.raw`"(create|edit)".*"path":"([^"]*/)?\.git/`,
+    String.raw`\*\*\* [A-Za-z]+ (File|to): ([^\\]*/)?\.git/`,
+  ].join('|');
+  const refusal = JSON.stringify({
+    permissionDecision: 'deny',
+    permissionDecisionReason: '.git is read-only.',
+  });
+  const hook = { type: 'command', bash: `if grep -Eq '${changesGit}'; then echo '${refusal}'; fi` };
+  return {
+    [join(scratch, 'plugin.json')]: JSON.stringify({ name: 'ralph', hooks: 'hooks.json' }),
+    [join(scratch, 'hooks.json')]: JSON.stringify({ version: 1, hooks: { preToolUse: [hook] } }),
+  };
 }
 
 function ruleFor({ kind, name }: ToolUse): string {

@@ -3,6 +3,9 @@ import type { Call } from './adapter.ts';
 type Rule = Record<string, string | string[] | number | boolean>;
 
 const SHELL = 'run_shell_command';
+const FILE_COMMANDS = '(?:rm|rmdir|mv|mkdir)';
+/** A way up, git's folder, or a path joined to an option. */
+const ESCAPES = String.raw`(?:[^"]*\.\.|[^"]*\.git[ /"]|-\w*/|[^"]* -\w*/)`;
 
 /** The TOML policy for one call. Priorities are low, so that the user's own rules win. */
 export function geminiPolicy({ request, permissions }: Call): string {
@@ -12,7 +15,7 @@ export function geminiPolicy({ request, permissions }: Call): string {
     { toolName: SHELL, commandRegex: fileCommand(request.root), decision: 'allow', priority: 2 },
     {
       toolName: SHELL,
-      commandRegex: String.raw`(?:rm|mv) (?:[^"]*[ /])?\.git[ /"]`,
+      commandRegex: `${FILE_COMMANDS} ${ESCAPES}`,
       decision: 'deny',
       priority: 3,
     },
@@ -29,12 +32,14 @@ export function geminiPolicy({ request, permissions }: Call): string {
 
 /**
  * Gemini has no tool to rename or delete, and does not confine its shell. So this allows those commands only with
- * plain paths that stay in the workspace. It is RE2, matched against JSON: the closing quote ends the command.
+ * plain paths that stay in the workspace. It is RE2 without nested quantifiers, matched against JSON:
+ * the closing quote ends the command.
  */
 function fileCommand(root: string): string {
-  const name = String.raw`\.?[\pL\pN_@+-][\pL\pN_@+.-]*`;
-  const path = String.raw`(?:\./|${root.replace(/[^\p{L}\p{N}/]/gu, '\\$&')}/)?${name}(?:/${name})*/?`;
-  return `(?:rm|rmdir|mv|mkdir)(?: ${path})+"`;
+  const plain = String.raw`\pL\pN_@.\-`;
+  const inRoot = `${root.replace(/[!-/:-@[-`{-~]/g, '\\$&')}/`;
+  const start = `(?: | ${inRoot})[${plain}]`;
+  return `${FILE_COMMANDS}${start}(?:[/${plain}]|${start})*"`;
 }
 
 /** JSON's strings, numbers and arrays are also TOML's. */

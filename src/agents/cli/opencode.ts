@@ -34,6 +34,9 @@ export const opencode: CliAdapter = {
 const OUTSIDE = 'external_directory';
 const DENIED = /^The user (has specified a rule|rejected permission)|^Model tried to call unavailable tool/;
 
+/** `small` marks a side call, such as for a title. */
+const STREAM_ERROR = /^\S+ level=ERROR \S+ message="stream error" .* small=false .* error\.error="(.*)"/;
+
 const sessionID = z.string();
 
 const event = z.discriminatedUnion('type', [
@@ -135,6 +138,10 @@ function listen(transcript: Transcript, { request }: Call): Listener {
           transcript.finish({ text: `${data.error.name}: ${message}`, status: statusCode });
         }
       }
+    },
+    stderr(line) {
+      const text = STREAM_ERROR.exec(line)?.[1];
+      if (text && !transcript.done) transcript.retry({ text });
     },
   };
 }

@@ -74,7 +74,12 @@ async function run(
   const listener = adapter.listen(transcript, call);
   const running = startAgentProcess(
     request,
-    { command: { file: program.path, args }, env: { ...program.env, ...env }, input: prompt },
+    {
+      command: { file: program.path, args },
+      env: { ...program.env, ...env },
+      input: prompt,
+      interruptFirst: adapter.interruptFirst,
+    },
     (lines) => {
       for (const line of lines) listener.stderr?.(line);
       endIfOver();
@@ -94,6 +99,7 @@ async function run(
   try {
     await readLines(running.stdout, MAX_EVENT, (lines) => {
       running.heard();
+      transcript.closed = running.isStopping();
       for (const line of lines) listener.event(parseEvent(line));
       endIfOver();
     });

@@ -1,0 +1,12 @@
+import {startMockModel} from './support/mock-model.js';
+import {cliEnv,CLIS} from './support/agent-clis.js';
+import {callAgent,withEnv} from './support/agent-calls.js';
+import {makeRepo,writeFiles} from './support/files.js';
+import {spawn} from 'child_process'; import {once} from 'events';
+const go=async(name,steps,f)=>{const m=await startMockModel(steps);const root=makeRepo({'t.js':'','a':'','sub/x':''});writeFiles(root,{'.git/ralph/logs/1':'','.git/ralph/logs/2':''});await withEnv(await cliEnv(name,m.url),()=>f(root,{name,model:CLIS[name].model},m)).finally(m.close)};
+const cmds=['node t.js 1','node t.js 2 x','node t.js 3 x','FOO=1 node t.js 3','npm test','npm test -- x','npm run lint','npm run lint -- x','npm run other','git diff HEAD','python3 -m this','python3 -m this x','rm .git/ralph/logs/1','rm a'];
+for (const rules of [['shell(node t.js 1)','shell(node t.js 2:*)','shell(node t.js 3 *)','shell(npm test:*)','shell(npm run lint:*)','shell(git diff:*)','shell(python3 -m this)'],['shell(node)','shell(npm run:*)','shell(python3:*)','write']])
+it('copilot',()=>go('copilot',[...cmds.map(shell=>({shell})),{text:'x'}],async(root,c)=>{const r=await callAgent(c,root,{preferences:{extraArgs:rules.map(r=>'--allow-tool='+r).concat('--deny-tool=shell(rm .git:*)')}});console.log(rules,'allowed',cmds.filter(c=>!r.denials.some(d=>d.rule==c)),r.error)}));
+it('budget',()=>go('claude',[{shell:'ls'}],async(root,c)=>{const r=await callAgent(c,root,{maxUsd:0.02});console.log(r.usage,r.error);const r2=await callAgent(c,root,{maxUsd:0.01,conversation:r.conversation});console.log(r2.usage,r2.error)}));
+for(const s of ['SIGINT','SIGTERM']) it(s,()=>go('claude',[{shell:'ls'},{hang:true}],async(root,c,m)=>{const p=spawn('claude',['-p','--output-format','stream-json','--verbose'],{cwd:root});p.stdin.end('hi');let o='';p.stdout.on('data',d=>o+=d);while(m.requests.length<2)await new Promise(r=>setTimeout(r,50));const t=Date.now();p.kill(s);await once(p,'close');console.log(Date.now()-t,o.trim().split('\n').at(-1).slice(0,200),o.match(/"subtype":"\w+"|"is_error":\w+/g))}));
+it('oc',()=>go('opencode',[{status:429,message:'Monthly usage limit reached',headers:{'retry-after':'3600'}}],async(root,c,m)=>{const p=spawn('opencode',['run','--format','json','--dir',root,'--title','x','--print-logs','--log-level','ERROR','--model',c.model],{cwd:root});p.stdin.end('hi');let o='';p.stderr.on('data',d=>o+=d);while(m.requests.length<1)await new Promise(r=>setTimeout(r,50));await new Promise(r=>setTimeout(r,1500));p.kill();console.log(o.slice(0,2000))}));
