@@ -5,6 +5,7 @@ import { createClassifier, type Line } from './classify.ts';
 import { Collection } from './collection.ts';
 import { listFailures } from './failures.ts';
 import { weigh } from './findings.ts';
+import { TEST_WORDS } from './formats/environment.ts';
 import type { TestCase } from './junit.ts';
 import { kindOf, needsHuman } from './kind.ts';
 import { splitLines } from './lines.ts';
@@ -54,13 +55,13 @@ export function analyse(root: string | undefined, mask: (text: string) => string
   async function finish(context: DigestContext): Promise<Digest> {
     const size = splitter.end();
     reader.end();
-    const failed = collection.failedTests();
     const stated = census.statedFailures;
+    const failed = collection.failedTests(stated);
     for (const { standing, name, head } of failed) {
       if (standing === 'counted') census.discount('failed');
       else if (standing !== 'uncounted' && census.accepts(head)) census.add('failed', name);
     }
-    const counts = census.result();
+    const counts = census.result(TEST_WORDS.test(context.command));
     const findings = weigh(collection, background, failed, stated);
     const kind = await kindOf(findings, counts.tests, context);
 

@@ -26,8 +26,9 @@ export class Background {
     this.follow(line);
   }
 
-  isRare(line: Line): boolean {
-    return (this.shapes.get(line.shape)?.count ?? 0) <= RARE;
+  /** Each of a log's `failures` may well repeat a line of another. */
+  isRare(line: Line, failures: number): boolean {
+    return (this.shapes.get(line.shape)?.count ?? 0) <= RARE + 2 * failures;
   }
 
   /** Lines that nothing explains and that few others resemble, in order. */

@@ -15,7 +15,7 @@ const NUMBER_FIRST =
   /(\d+) (?:tests? (?=passed|failed|skipped|todo|success|aborted)|checks? |assertions? in \d+ )?([a-z]+)/g;
 const NUMBER_LAST =
   /(expected failures|out of|tests run|test cases|[a-z]+)(?:[:=] *|(?<=^(?:ℹ )?\w+|out of) +|(?<=^\[ +\w+) +\] )(\d+)/g;
-const TIMING =
+export const TIMING =
   /(?: +(?:\((?:[\d.]+ ?[mµn]?s|\d+m[\d.]*s?)\)|\[[\d.]+ ?m?s\]|# time=\S+|in \d+ms|[\d.]+m?s(?<= > .*)))$/;
 
 /** Who ran and how it went: the tests that a log names, and the totals that it states. */
@@ -25,6 +25,7 @@ export class Census {
   private stated: TestCounts | undefined;
   private strays = noTests();
   private outer = false;
+  private formal = false;
 
   /** Adds a test that passed or was skipped. Failed tests are named several times, so they are counted apart. */
   add(outcome: Outcome, name: string): void {
@@ -44,6 +45,7 @@ export class Census {
   /** Whether a result or a tally counts. Once a runner that wraps others has spoken, only it does. */
   accepts({ rule }: Line): boolean {
     this.outer ||= rule?.outer === true;
+    this.formal ||= rule?.role === 'passed' && !rule.informal;
     return !this.outer || rule?.outer === true;
   }
 
@@ -69,19 +71,24 @@ export class Census {
     return this.stated && Math.max(this.stated.failed - this.strays.failed, 0);
   }
 
-  result(): Pick<Digest, 'tests' | 'testNames' | 'allTestsNamed' | 'truncated'> {
-    const { named, stated, strays } = this;
-    const less = (outcome: Outcome): number => Math.max((stated?.[outcome] ?? 0) - strays[outcome], 0);
-    // A runner that names only its failures says nothing once they pass, so they are no count of its tests.
-    const tests = stated
-      ? { passed: less('passed'), failed: less('failed'), skipped: less('skipped') }
-      : named.passed + named.skipped > 0
-        ? named
-        : undefined;
+  /** `runsTests` is whether the command looks as if it does. */
+  result(runsTests: boolean): Pick<Digest, 'tests' | 'testNames' | 'allTestsNamed' | 'truncated'> {
+    const { named } = this;
+    const tests = this.counts(runsTests);
     const truncated = Math.max(named.passed, named.failed, named.skipped) > MAX_NAMES;
-    const allTestsNamed =
-      !!tests && !truncated && named.passed >= tests.passed && named.failed >= tests.failed;
-    return { ...(tests && { tests }), testNames: this.names, allTestsNamed, truncated };
+    const allTestsNamed = !truncated && named.passed === tests?.passed && named.failed === tests.failed;
+    const testNames = tests ? this.names : { ...this.names, passed: [], skipped: [] };
+    return { ...(tests && { tests }), testNames, allTestsNamed, truncated };
+  }
+
+  private counts(runsTests: boolean): TestCounts | undefined {
+    const { named, stated, strays } = this;
+    // A runner that names only its failures says nothing once they pass, so they are no count of its tests.
+    if (!stated) return named.passed > 0 && (this.formal || runsTests) ? named : undefined;
+    const less = (outcome: Outcome): number => Math.max(stated[outcome] - strays[outcome], 0);
+    // Some leave the passed tests out of their totals when any failed.
+    const passed = stated.passed === 0 && stated.failed > 0 ? named.passed : less('passed');
+    return { passed, failed: less('failed'), skipped: less('skipped') };
   }
 }
 

@@ -61,7 +61,7 @@ export function createClassifier(): (raw: RawLine) => Line {
 
 /** The test that a result line names, as printed. */
 export function titleOf({ body, rule }: Line): string {
-  const match = rule?.pattern.exec(matchable(body)) ?? rule?.pattern.exec(matchable(unmarked(body)));
+  const match = rule?.pattern.exec(unmarked(matchable(body))) ?? rule?.pattern.exec(matchable(body));
   return match?.find((group, index) => index > 0 && group !== undefined) ?? '';
 }
 

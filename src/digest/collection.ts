@@ -59,8 +59,17 @@ export class Collection {
   }
 
   /** One for each test that failed, however often the runner mentioned it. */
-  failedTests(): FailedTest[] {
-    const tests = [...this.mentions.values()].flatMap(speakFor).sort((a, b) => a.head.index - b.head.index);
+  failedTests(stated: number | undefined): FailedTest[] {
+    const mentioned = [...this.mentions.values()]
+      .flatMap(speakFor)
+      .sort((a, b) => a.head.index - b.head.index);
+    // A program may print lines that look like failed tests. They give no details, and the totals have no room for them.
+    const sure = mentioned.filter((test) => test.detailed || test.standing !== 'test');
+    const accounted =
+      stated === undefined
+        ? this.diagnostics.some(({ tier }) => tier === 'error') && mentioned.length === 1
+        : sure.length >= stated;
+    const tests = accounted ? sure : mentioned;
     const parents = new Set(
       tests.flatMap(({ name }) => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))),
     );

@@ -1,4 +1,5 @@
 import { type Block, explains, type Tier } from './blocks.ts';
+import { TIMING } from './census.ts';
 import { keep, type Line, unmarked } from './classify.ts';
 import { COMPARISON, LIBRARY } from './formats/diagnostics.ts';
 import { detach } from './lines.ts';
@@ -19,6 +20,8 @@ export interface Complaint {
   picks: Pick[];
   /** Lines that may be its message or may be unrelated output. */
   doubtful: Line[];
+  /** Those of them that, if they prove rare, tell this failure from another. */
+  distinctive: Line[];
   /** Of what went wrong, and of that together with who and where. */
   cause: number;
   hash: number;
@@ -36,7 +39,9 @@ interface Parts {
   frames: Line[];
   source: Line[];
   notes: Line[];
-  doubtful: Line[];
+  /** Plain lines within the message, and after it. */
+  within: Line[];
+  after: Line[];
 }
 
 const TELLING = /^(?:E +)?[-+<>](?![-+])|^E /;
@@ -47,24 +52,27 @@ const TEST_PATH = /test|spec/i;
 export function toComplaint(block: Block, folders: string[]): Complaint {
   const { head, heading, tier } = block;
   const parts = split(block);
-  const { message, frames, notes, doubtful } = parts;
-  const hashLine = (line: Line): number => hashOf(normalise(line.body, folders));
+  const { message, frames, notes, within, after } = parts;
+  const detailed =
+    message.length + frames.length > 0 || COMPARISON.test(head.body.replace(/^.*?(?:: | - |$)/, ''));
+  const hashLine = (line: Line): number =>
+    hashOf(normalise(unmarked(line.role === 'failed' ? line.body.replace(TIMING, '') : line.body), folders));
   const sumOf = (lines: Line[]): number => [...new Set(lines.map(hashLine))].reduce(addHashes, 0);
   const title = block.lines.filter((line) => line === head || line.role === 'failed');
   const who = sumOf(heading && tier !== 'test' ? [heading, ...title] : title);
   // In order: swapping two lines of a diff, or the values of two tests, makes another failure.
-  const cause = hashOf([...new Set(message.map(hashLine))].join());
+  const cause = hashOf([...new Set(message.filter((line) => !within.includes(line)).map(hashLine))].join());
   const said = [...(tier === 'test' && message.length > 0 ? [] : [head]), ...message];
   const texts = said.slice(0, 40).map((line) => unmarked(line.body).replace(/^E +/, '').slice(0, 500));
   return {
     tier,
     head,
     picks: pick(block, title, parts),
-    doubtful,
+    doubtful: [...within, ...after],
+    distinctive: detailed && tier === 'test' ? within : [...within, ...after],
     cause,
     hash: hashOf(`${who} ${cause} ${sumOf([...frames.slice(0, 1), ...notes])}`),
-    detailed:
-      message.length + frames.length > 0 || COMPARISON.test(head.body.replace(/^.*?(?:: | - |$)/, '')),
+    detailed,
     compares: texts.some((text) => COMPARISON.test(text)),
     message: detach(texts.slice(0, 6).join('\n')),
     ...valuesIn(texts),
@@ -75,17 +83,23 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
 /** Makes a complaint safe to keep for long, with its lines or without. */
 export function retain(complaint: Complaint, withLines: boolean): Complaint {
   keep(complaint.head);
-  if (!withLines) return { ...complaint, picks: [], doubtful: [], message: complaint.message.slice(0, 0) };
+  if (!withLines) return { ...complaint, picks: [], doubtful: [], distinctive: [], message: '' };
   for (const { line } of complaint.picks) keep(line);
   return complaint;
 }
 
 function split({ head, lines, tier }: Block): Parts {
-  const parts: Parts = { message: [], frames: [], source: [], notes: [], doubtful: [] };
+  const parts: Parts = { message: [], frames: [], source: [], notes: [], within: [], after: [] };
   const only = head.rule?.explains;
   let pending: Line[] = [];
   let adjoining = true;
   let afterNote = false;
+  const adopt = (): void => {
+    const adopted = parts.within.length < 12 ? pending.slice(-3) : [];
+    parts.message.push(...adopted);
+    if (tier === 'test') parts.within.push(...adopted);
+    pending = [];
+  };
   lines.forEach((line, index) => {
     const [previous, next] = [lines[index - 1], lines[index + 1]];
     const { role, body } = line;
@@ -125,24 +139,25 @@ function split({ head, lines, tier }: Block): Parts {
       (head.rule?.paragraph && adjoining)
     ) {
       if (afterNote && tier !== 'test') return;
-      parts.message.push(...pending.slice(0, 3), line);
-      pending = [];
+      adopt();
+      parts.message.push(line);
       adjoining = true;
       return;
     } else {
       if (adjoining || line.index < head.index) pending.push(line);
       return;
     }
-    if (parts.frames.length <= 1) parts.message.push(...pending.slice(0, 3));
+    if (parts.frames.length <= 1) adopt();
     pending = [];
     adjoining = tier === 'test' || parts.frames.length === 0 || head.rule?.paragraph === true;
   });
-  parts.doubtful = pending.slice(0, 3);
+  if (head.rule?.section && parts.message.length === 0) adopt();
+  parts.after = pending.slice(0, 3);
   // Python lists the innermost call last.
   if (only || parts.frames[0]?.body.startsWith('File "')) parts.frames.reverse();
   if (parts.frames.length > 1 && parts.frames[0]?.body.startsWith('location:')) parts.frames.shift();
   parts.frames = [
-    ...new Map(parts.frames.map((line) => [line.body.replace(/ \+0x\w+$/, ''), line])).values(),
+    ...new Map(parts.frames.map((line) => [line.body.replace(/^at:| \+0x\w+$/g, 'at'), line])).values(),
   ];
   return parts;
 }
@@ -153,7 +168,7 @@ function quotesCode(frame: Line | undefined, line: Line): boolean {
 }
 
 function pick({ heading, tier, head, lines }: Block, title: Line[], parts: Parts): Pick[] {
-  const { message, frames, source, notes, doubtful } = parts;
+  const { message, frames, source, notes, after } = parts;
   const telling = message.filter(
     (line) => (line.role !== 'text' && line.role !== 'heading') || TELLING.test(line.body),
   );
@@ -167,9 +182,9 @@ function pick({ heading, tier, head, lines }: Block, title: Line[], parts: Parts
   const as = (worth: Worth, lines: (Line | undefined)[]): Pick[] =>
     lines.filter((line) => line !== undefined).map((line) => ({ line, worth }));
   const picks = [
-    ...as('head', tier === 'test' && frames.length > 0 ? title : [heading, ...title]),
+    ...as('head', heading?.rule?.heads && frames.length > 0 ? title : [heading, ...title]),
     ...as('needed', [...message.slice(0, 3), ...telling.slice(0, 8), raised, frames[0], inTest, start]),
-    ...as(message.length === 0 ? 'needed' : 'helpful', doubtful),
+    ...as(message.length === 0 ? 'needed' : 'helpful', after),
     ...as('helpful', [
       ...telling.slice(0, 30),
       ...message.slice(0, 12),

@@ -31,7 +31,8 @@ export async function kindOf(
 ): Promise<FailureKind> {
   if (context.timedOut || context.exitCode === TIMED_OUT) return 'timeout';
   // A test that ran and failed is the agent's to fix, whatever its name or its output says.
-  if (tests?.failed || findings.tests.some(({ standing }) => standing === 'test')) return 'test';
+  const failed = findings.tests.some(({ standing }) => standing === 'test');
+  if (tests?.failed || failed) return !tests && lints(context.command) ? 'lint' : 'test';
   return (
     (context.exitCode === 0 ? undefined : await troubleIn(findings, context)) ??
     ordinaryKind(findings, context)
@@ -114,7 +115,7 @@ function ordinaryKind(findings: Findings, { command }: DigestContext): FailureKi
     .map(({ body }) => body.slice(0, 40))
     .join('\n');
   if (tests.length > 0) return 'test';
-  if (known.LINT_WORDS.test(command) && !says(/\berror(?:\[E\d+\]| TS\d+)/, diagnostics)) return 'lint';
+  if (lints(command) && !says(/\berror(?:\[E\d+\]| TS\d+)/, diagnostics)) return 'lint';
   if (findings.explained) {
     if (says(known.COMPILER_SAYS, diagnostics)) return 'build';
     return says(known.LINTER_SAYS, diagnostics) || known.LINT_WORDS.test(echoed) ? 'lint' : 'build';
@@ -128,6 +129,10 @@ function ordinaryKind(findings: Findings, { command }: DigestContext): FailureKi
   return warnings.length > 0 && members.length === 0 && warnings.every(({ members: [first] }) => first?.place)
     ? 'lint'
     : 'unknown';
+}
+
+function lints(command: string): boolean {
+  return known.LINT_WORDS.test(command.replace(/ -[\w:=-]+/g, ''));
 }
 
 function membersOf({ suspects, routine }: Findings): Complaint[] {

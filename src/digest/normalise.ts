@@ -33,7 +33,12 @@ const ALWAYS: Replacement[] = [
     /\b([Ll]ines?) \d+(?:,? (?:column|col) \d+)?|^\d+:\d+|^@@.*@@|^\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|(?<=^[\w$.]+):\d+(?= )/g,
     '$1',
   ],
-  [global(pattern`(?:\b(?:in|after|took|elapsed:?|duration:?|time:?) |[([]<? ?)${DURATION}`), '<time>'],
+  [
+    global(
+      pattern`(?:\b(?:in|after|took|elapsed:?|duration:?|time:?) |[([]<? ?|\S {3,}(?=[\d.]+ sec$))${DURATION}`,
+    ),
+    '<time>',
+  ],
   [/^(?:not ok \d+|\d+\)|\d+\/\d+ Test +#\d+:)/, ''],
 ];
 

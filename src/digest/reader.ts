@@ -1,13 +1,15 @@
 import { append, type Block, BlockBuilder } from './blocks.ts';
 import { type Census, testName } from './census.ts';
 import { keep, type Line, titleOf } from './classify.ts';
+import type { Rule } from './formats/rule.ts';
 import { detach } from './lines.ts';
 import type { Outcome } from './types.ts';
 
 const MAX_RUNNING = 200;
 const MAX_RECENT = 80;
 const YAML_CHATTER =
-  /^(?:duration_ms|failureType|type|operator|exitCode|signal|name): |^(?:error|stack): \|-?$|^code: 'ERR_(?:ASSERTION|TEST_FAILURE)'|^error: 'test failed'/;
+  /^(?:duration_ms|failureType|type|operator|exitCode|signal|name): |^(?:error|stack|message): \|[-+]?$|^(?:message|severity): failed$|^code: 'ERR_(?:ASSERTION|TEST_FAILURE)'|^error: 'test failed'/;
+const BARE_TITLE: Rule = { role: 'failed', pattern: /^(.+)$/ };
 const HOOK = /^"(?:before|after) (?:all|each)" hook/;
 
 /** Follows a test runner through its log: which test is running, how it ended, and which lines are its own. */
@@ -26,6 +28,10 @@ export class Reader {
   private readonly suites = new Map<number, string>();
   /** Mocha reports its failures in full after saying how many there are. */
   private inReports = false;
+  private readonly announced: Line[] = [];
+  /** tape names a test in a comment, and its assertions hardly at all. */
+  private comment: Line | undefined;
+  private commentsName: boolean | undefined = false;
 
   constructor(
     private readonly census: Census,
@@ -36,6 +42,7 @@ export class Reader {
 
   push(line: Line): void {
     if (this.readYaml(line) || this.readAside(line) || this.readTitle(line)) return;
+    this.readNames(line);
     const { role } = line;
     if (role === 'passed' || role === 'skipped' || role === 'failed') this.readResult(line, role);
     else if (role === 'start') this.start(line);
@@ -49,13 +56,35 @@ export class Reader {
     if (!head) return;
     for (const line of lines) if (line.role === 'failed' || line.role === 'log') line.role = 'text';
     head.role = 'failed';
-    head.rule = { role: 'failed', pattern: /^/, ...(!isTest && { notATest: 'counted' }) };
+    head.rule = { ...BARE_TITLE, ...(!isTest && { notATest: 'counted' }) };
     this.blocks.open({ tier: 'test', head, lines, title });
   }
 
   end(): void {
     this.releaseRunning();
     this.blocks.close();
+  }
+
+  /** Notices test names that stand apart from their results. */
+  private readNames(line: Line): void {
+    const { body } = line;
+    if (line.role === 'border') {
+      if (body.startsWith('TAP version')) [this.commentsName, this.comment] = [undefined, undefined];
+      else if (body.startsWith('# Subtest')) this.commentsName = false;
+    } else if (this.commentsName !== false && body.startsWith('# ') && line.role !== 'tally') {
+      this.comment = keep(line);
+      if (this.commentsName) line.role = 'border';
+    } else if (
+      this.announced.length > 0 &&
+      line.indent === this.announced[0]?.indent &&
+      line.role !== 'blank'
+    ) {
+      const at = this.announced.findIndex((other) => `${titleOf(other)} `.startsWith(`${body} `));
+      if (at < 0) return;
+      this.announced.splice(at, 1);
+      line.role = 'failed';
+      line.rule = BARE_TITLE;
+    }
   }
 
   private readOutput(line: Line): void {
@@ -106,7 +135,14 @@ export class Reader {
       return this.readOutput(line);
     }
     const { rule } = line;
-    const title = rule?.ofStarted ? (this.started ?? titleOf(line)) : titleOf(line);
+    if (rule?.announces) {
+      if (this.announced.length < MAX_RUNNING) this.announced.push(keep(line));
+      return this.readBorder(line);
+    }
+    this.commentsName ??= this.comment !== undefined;
+    const comment = this.commentsName ? this.comment : undefined;
+    const title = comment?.body.slice(2) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line);
+    if (title === '' && rule?.ofStarted) return this.readBorder(line);
     const name = testName(title);
     const output = this.running.size > 0 ? this.running.get(name) : undefined;
     const lead = output ?? (rule?.trailing ? this.recent : []);
@@ -116,7 +152,7 @@ export class Reader {
     this.result = { line, counted: undefined };
     this.blocks.close();
 
-    if (this.suites.get(line.indent) === name) {
+    if (this.suites.size > 0 && this.suites.get(line.indent) === name) {
       this.suites.delete(line.indent);
     } else if (outcome === 'failed') {
       if (rule?.outer) this.census.accepts(line);
@@ -127,7 +163,7 @@ export class Reader {
         lines: [...lead, line],
         title,
         standing,
-        heading: this.group,
+        heading: comment ?? this.group,
       });
     } else if (rule?.notATest) {
       this.census.discount(outcome);

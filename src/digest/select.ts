@@ -1,6 +1,6 @@
 import type { Background } from './background.ts';
 import type { Line } from './classify.ts';
-import type { Family } from './collection.ts';
+import { type Family, FLOOD } from './collection.ts';
 import type { Complaint, Worth } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
 import { LIBRARY } from './formats/diagnostics.ts';
@@ -45,7 +45,8 @@ export function select(
     complaint.picks
       .filter(
         ({ line, worth }) =>
-          worths.includes(worth) && (!complaint.doubtful.includes(line) || background.isRare(line)),
+          worths.includes(worth) &&
+          (!complaint.doubtful.includes(line) || background.isRare(line, findings.tests.length)),
       )
       .map(({ line }) => line);
   const introduce = (complaints: Complaint[], room: number): Complaint[] =>
@@ -107,7 +108,10 @@ export function select(
     elaborate(shown, 'helpful', ROOM.helpful);
     takeEach(oddities.filter(({ role }) => role !== 'log').slice(0, 40), ROOM.guess);
     takeEach(oddities.slice(0, 12), ROOM.guess);
-    introduce(shown.length > 0 ? firsts(routine).slice(0, 2) : all(routine), ROOM.guess);
+    if (solid.length === 0) {
+      introduce(firsts(routine).slice(0, 3), ROOM.guess);
+      if (shown.length === 0) introduce(all(routine.filter(({ count }) => count <= FLOOD)), ROOM.guess);
+    }
     elaborate(shown, 'spare', ROOM.guess);
     introduce(firsts(warnings).slice(0, 5), ROOM.spare);
   }

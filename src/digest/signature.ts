@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Background } from './background.ts';
 import { type Line, soundsAlarming } from './classify.ts';
 import { type Family, FLOOD } from './collection.ts';
+import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
 import { addHashes, hashOf, normalise } from './normalise.ts';
 import type { FailureKind } from './types.ts';
@@ -31,8 +32,11 @@ export function signatureOf({
   ];
   const failures = [...tests, ...diagnostics];
   const hashes = failures.map(({ hash }) => hash);
-  const bare = tests.filter((test) => !test.detailed);
-  hashes.push(...hashLines(bare.flatMap((test) => test.doubtful).filter((line) => background.isRare(line))));
+  const distinctive = (complaints: Complaint[]): Line[] =>
+    complaints
+      .flatMap((complaint) => complaint.distinctive)
+      .filter((line) => background.isRare(line, tests.length));
+  if (tests.every(({ picks }) => picks.length > 0)) hashes.push(...hashLines(distinctive(tests)));
 
   // A build repeats only the warnings of the files that it compiles again, so those count for linters alone.
   if (kind === 'lint') hashes.push(...warnings.map(hashFamily));
@@ -48,8 +52,10 @@ export function signatureOf({
     const lastSolid = members.filter(isSolid).reduce((last, { head }) => Math.max(last, head.index), -1);
     const telling = (line: Line): boolean =>
       line.index > lastSolid && (line.role !== 'log' || soundsAlarming(line.body));
-    const doubtful = members.flatMap((member) => member.doubtful).filter((line) => background.isRare(line));
-    hashes.push(...hashLines([...(tests.length > 0 ? [] : oddities.filter(telling)), ...doubtful]));
+
+    hashes.push(
+      ...hashLines([...(tests.length > 0 ? [] : oddities.filter(telling)), ...distinctive(members)]),
+    );
     if (hashes.length === 0) hashes.push(...warnings.map(hashFamily));
     if (hashes.length === 0)
       hashes.push(

@@ -24,9 +24,9 @@ export const CHATTER: Rule[] = [
     until: /^Failures:|^There /,
   }),
   ...rules('border', [
-    /^={3,} \D.* ={3,}$|^⎯{3,}|^(?:[Ff]ailures|Failed examples|Errors|Results|FAILURES):?$|^There (?:was|were) \d+ \w+:$/,
+    /^={3,} \D.* ={3,}$|^⎯{3,}|^(?:[Ff]ailures|Failed examples|Errors|Results|FAILURES|Test Summary Report):?$|^\w+ ━{9,}$|^There (?:was|were) \d+ \w+:$/,
     /^(?:Finished in|Randomized with seed|Ran all test|Ran \d+ tests? across|Node\.js v\d|TAP version|running \d+ tests?)|^\d+\.\.\d+$/,
-    /^\d+\) (?:Failure|Error):$|^(?:Failure|Error):$|^\[[-=]{10}\]|^=== PAUSE |^(?:PASS|FAIL|OK|FAILURES!+|ERRORS!)$|^-+\|-+\|/,
+    /^\d+\) (?:Failure|Error):$|^(?:Failure|Error):$|^\[[-=]{10}\]|^=== PAUSE |^(?:PASS|OK|FAILURES!+|ERRORS!)$|^-+\|-+\|/,
     /^(?:Compiling|Checking|Downloading|Downloaded|Finished|Fresh) \S+ (?:v\d|profile)|^\[ *\d+%\] (?:Buil|Link)|^\[\d+\/\d+\] [A-Z]/,
     /^g?make(?:\[\d+\])?: (?:Entering|Leaving) |^(?:\S+: )?In (?:function|member function|instantiation of|file included from|constructor) /,
   ]),
@@ -37,7 +37,8 @@ export const CHATTER: Rule[] = [
   ]),
   ...rules('noise', [
     /^> \S+@\S+ \S+$|^A complete log of this run|^note: run with `RUST_BACKTRACE|^stack backtrace:$|^from \S+:\d+[:,]$|^E$/,
-    /^(?:For more information|Some errors have detailed|Hint: make sure your test modules|To see the full stack|Re-run Maven)/,
+    /^(?:For more information|Some errors have detailed|Hint: make sure your test modules|To see the full stack|Re-run Maven|Please refer to )|^(?:-> )?\[Help 1\]/,
+    /^(?:generatedMessage: \w+|code: 'ERR_ASSERTION'|operator: '\w+'|diff: 'simple'),?$|^(?:Message:|Stack:|at <Jasmine>|--)$/,
     /^\.\.\. \d+ (?:more|lines matching)|^(?:goroutine \d+ \[|created by )|^\d+: +(?:0x[\da-f]+ - |<?\w+::\S|rust_begin_unwind|__rustc)/,
     /^[\w./-]+(?:\.\(\*?\w+\))?[\w.]*\((?:(?:[{}, .?]|0x[\da-f]+)*0x[\da-f]+[{}, .?]*|\.\.\.)\)$/,
     /^(?:\S+\.py )?[.FEsxX]+ +\[ *\d+%\]$|^[.FES*]{4,}(?: +\d+ \/ \d+ \( *\d+%\))?$|\[[#=> .-]{10,}\]|[█░▒▓━]{8,}.*\d%/,
@@ -47,7 +48,7 @@ export const CHATTER: Rule[] = [
 /** What compilers, linters and runtimes print. The first rule that matches decides. */
 export const DIAGNOSTICS: Rule[] = [
   ...rules('source', [
-    /^(?:[>❯] *)?\d* *[|│┃┆╵╷·](?: |$)|^\d+ +(?:[+~-] |\d+ │)|^[\^~][\^~ -]*$|^[│╰╭├└┌]─*[─│ ┬]*$/,
+    /^(?:[>❯] *)?(?:\d+ +)?\d* *[|│┃┆╵╷·](?: |$)|^\d+ +(?:[+~-] |\d+ │)|^[\^~][\^~ -]*$|^[│╰╭├└┌]─*[─│ ┬]*$/,
   ]),
   ...rules('noise', [/^[-=_*#~─━═. ]{3,}$|^[─━]$/]),
   ...rules('pointer', [pattern`^(?:-->|[┌╭,][─-]+[[▸]?) ?${AT}`]),
@@ -61,8 +62,8 @@ export const DIAGNOSTICS: Rule[] = [
     /^(?:= )?(?:note|help|hint|Hint|Note|Help)(?:\[\w+\])?:|^Did you mean\b/,
   ]),
   ...rules('frame', [
-    /^(?:#\d* +)?(?:at:?|from|in|❯|location:) .*(?:[:(]\d+|:line \d+|\bline \d+|\((?:<anonymous>|native|Native Method|Unknown Source|index \d+)\))/,
-    /^File ".+", line \d+|^at [\w$.<>`]+\(.*\)$|^#\d+ +(?:0x[\da-f]+ in |\S+\(\d+\): )|^(?:at|by) 0x[\dA-F]+: /,
+    /^(?:#\d* +)?(?:at:?|from|in|❯|›|location:) .*(?:[:(]\d+|:line \d+|\bline \d+|\((?:<anonymous>|native|Native Method|Unknown Source|index \d+)\))/,
+    /^File ".+", line \d+|^\((?:in|from) .* file .*, line \d+|^at [\w$.<>`]+\(.*\)$|^#\d+ +(?:0x[\da-f]+ in |\S+\(\d+\): )|^(?:at|by) 0x[\dA-F]+: /,
     pattern`^(?:# )?${AT}(?::? ?in [\w\x60'<]| \+0x[\da-f]+$|:?$|: +required from here|: \w+(?:Error|Exception)$)`,
     pattern`^(?:async |new )?[\w$.<>[\] ]{1,120} \((?:file://|node:)?\S+:\d+:\d+\)$|^(?:file://|node:)\S+:\d+(?::\d+)?$`,
   ]),

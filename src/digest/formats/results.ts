@@ -4,6 +4,8 @@ const TEST_FILE = /(?:(?:[A-Z]:)?[/\\]|\S*(?:test|spec)).*\.[cm]?[jt]sx?/;
 const TIME = /(?: \([\d.]+ ?m?s\))?/;
 const PYTEST_ID = /\S+\.\w+::\S.*?/;
 const PYTEST_LINES = /^E(?: |$)|^\S+:\d+:|^File "|^(?:Expected|Got|Expected nothing|Got nothing):?$/;
+const NAME_THEN = /(.*?[^\s.:])[\s.:]+(?:\[ *)?/;
+const THEN_END = /(?: *\])?(?: \(.*\))?$/;
 const CTEST = /\d+\/\d+ Test +#\d+: (.+?) \.{2,}[ *]*/;
 
 /** The lines in which runners report on one test. The first rule that matches decides. */
@@ -15,6 +17,8 @@ export const RESULTS: Rule[] = [
   ...rules('border', [
     /^[✓❯↓] .*\(\d+ tests?(?: \| \d+ \w+)*\)(?: +[\d.]+m?s)?/,
     /^test at \S+:\d+:\d+$|^✖ failing tests:$|^# Subtest\b|^▶ |^rspec \S+ # |\(FAILED - \d+\)$/,
+    /^\S+\.t \.{2,}(?: ok)?$|^(?:Result|Status|Overall|RESULT): |^Start +\d+: |^Total Test time|^The following tests FAILED/,
+    /^[✓✔] (?:\d+ modules|built in|Compiled|Generat|Linting|Collecting|Finalizing|Build|No )|^✘ ✘/,
     /^(?:ok|\?) +\t\S+\t|^FAIL\t\S+[\t ]|^\d+ - \S+ \((?:Failed|Timeout|SEGFAULT|Not Run|Subprocess aborted)\)/,
   ]),
   ...rules('passed', [pattern`^(?:ok \d+ -|✔) (${TEST_FILE})${TIME}$`], { notATest: 'counted' }),
@@ -40,12 +44,12 @@ export const RESULTS: Rule[] = [
   ...rules('start', [
     /^=== (?:RUN|CONT|NAME) +(.+)$/,
     /^\[ RUN +\] (.+)$/,
-    /^(test\w* \([\w.]+\))(?: \.\.\.(?! (?:ok|FAIL|ERROR|skipped|expected)\b).*)?$/,
+    /^(test\w* \([\w.]+\))(?: \.\.\.(?! (?:ok$|FAIL$|ERROR$|skipped |expected failure)).*)?$/,
   ]),
 
   ...rules('passed', [pattern`^${CTEST}Passed\b`], { outer: true }),
   ...rules('skipped', [pattern`^${CTEST}(?:Skipped|Not Run \(Disabled)`], { outer: true }),
-  ...rules('failed', [pattern`^${CTEST}[A-Z]`], { outer: true }),
+  ...rules('failed', [pattern`^${CTEST}[A-Z]`], { outer: true, section: true }),
 
   ...rules('skipped', [
     /^(?:not )?ok \d+ (?:- )?(.*?) ?# (?:SKIP|TODO|skip|todo)\b/,
@@ -58,12 +62,21 @@ export const RESULTS: Rule[] = [
   ]),
   ...rules('passed', [
     /^ok \d+(?: -)? ?(.*)$|^ok(?: -|:) (.+)$/,
-    /^(?:[✓✔√✅]\ufe0f?|\(pass\)|--- PASS:|\[ +OK +\]|PASS \[ *[\d.]+s\]) +(.+)$/,
-    /^Passed (.+) \[.+\]$|^(?:\[gw\d+\] \[ *\d+%\] )?\[? ?(?:PASS(?:ED)?|OK)(?: ?\]:?|:)? +(?! |\[ *\d+%\]|\()(.+)$/,
+    /^(?:\(pass\)|--- PASS:|\[ +OK +\]|PASS \[ *[\d.]+s\]) +(.+)$|^Passed (.+) \[.+\]$/,
     pattern`^(${PYTEST_ID}) (?:PASSED|XPASS)\b`,
     /^(\S+#\S+) = [\d.]+ s = \.$|^[│├└─|'+ -]+(.+) (?:✔|\[OK\])$/,
   ]),
 
+  ...rules(
+    'passed',
+    [
+      /^[✓✔√✅]\ufe0f? +(.+)$/,
+      /^(?:\[gw\d+\] \[ *\d+%\] )?\[? *(?:PASS(?:ED)?|OK|ok(?= *\])|pass(?=[\]:]))(?: *\]:?|:| -)? +(?![ (]|\[ *\d+%\])(.+)$/,
+    ],
+    { informal: true },
+  ),
+
+  ...rules('failed', [/^✘ \[fail\]: (.+)$/], { announces: true }),
   ...rules('failed', [/^_+ (?:ERROR at \w+ of )?([^_ ].*?|_\w.*?) _+$/], { explains: PYTEST_LINES }),
   ...rules('failed', [/^---- (.+) stdout ----$/], { section: true }),
   ...rules('failed', [/^\(fail\) (.+)$/], { trailing: true, listing: true }),
@@ -72,7 +85,7 @@ export const RESULTS: Rule[] = [
     'failed',
     [
       /^--- FAIL: (.+)$/,
-      /^(?:✘ \[fail\]:|[✕×]) +(?!\[ERROR\])(.+)$/,
+      /^[✕×] +(?!\[ERROR\])(.+)$/,
       pattern`^(${PYTEST_ID}) (?:FAILED|ERROR)(?: +\[.*\])?$`,
       pattern`^(?:\[gw\d+\] \[ *\d+%\] )?(?:FAILED|ERROR) (${PYTEST_ID})(?: - .*)?$`,
       /^(\S+#\S+) = [\d.]+ s = [FE]$|^[│├└─|'+ -]+(.+?) (?:✘|\[X\])(?: .*)?$/,
@@ -83,6 +96,7 @@ export const RESULTS: Rule[] = [
   ),
   ...rules('failed', [
     /^not ok\b(?: \d+)?(?: -|:)? ?(.*)$/,
+    /^# +Failed test '(.+)'$/,
     /^● (?!Console$|Validation|Deprecation)(.+)$/,
     /^(?:FAIL|ERROR): (\w+ \([\w.]+\))/,
     /^(.+?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$/,
@@ -91,31 +105,28 @@ export const RESULTS: Rule[] = [
     /^(.+) => \S+:\d+:\d+$|^Failure (?:→|->) (.+)$/,
     /^\d+\) (?!(?:Failure|Error|Skipped):$)(.+)$/,
     /^[✖✗✘❌]\ufe0f? +(?!\[ERROR\])(.+)$/,
-    /^\[? ?FAIL(?:ED)?(?: ?\]:?|:| -)? +(?! |\[ *\d+%\]|\[code=|.*\.o(?:bj)?$)(.+)$/,
+    /^\[? *(?:FAIL(?:ED)?|fail(?=[\]:]))(?: *\]:?|:| -)? +(?! |\[ *\d+%\]|\[code=|.*\.o(?:bj)?$)(.+)$/,
   ]),
 
-  // A name, dots or a colon, and the outcome; or the outcome alone, after the test's own output.
+  // A name and then the outcome; or the outcome alone, after the test's own output.
   ...rules(
     'skipped',
     [/^(?:test )?(.+) \.\.\. (?:ignored|skipped|expected failure)\b/, /^(?:SKIPPED|XFAIL)\b.*\[ *\d+%\]$/],
     { ofStarted: true },
   ),
-  ...rules(
-    'passed',
-    [/^(?:test )?(.+?)(?: ?\.{3,} ?|: | )(?:ok(?<=\. ?ok)|OK(?<=[.:] ?OK)|PASS(?:ED)?)(?: \(.*\))?$/],
-    {
-      ofStarted: true,
-    },
-  ),
   ...rules('passed', [/^PASSED(?: +\[ *\d+%\])?$|^ok$/], { ofStarted: true }),
   ...rules(
-    'failed',
-    [/^(?:test )?(.+) \.\.\. (?:FAIL|FAILED|ERROR)(?: \(.*\))?$/, /^(?:FAILED|ERROR) +\[ *\d+%\]$/],
-    {
-      ofStarted: true,
-      listing: true,
-    },
+    'passed',
+    [pattern`^(?:test )?${NAME_THEN}(?:(?:ok|OK|passed)(?<=(?:\.\.|\[|  |: ) *\w+)|PASS(?:ED)?)${THEN_END}`],
+    { ofStarted: true, informal: true },
   ),
-  ...rules('failed', [/^(?!> Task |BUILD |\d+ )(.+?)(?: ?\.{3,} ?|: | )FAIL(?:ED)?(?: \(.*\))?$/]),
+  ...rules(
+    'failed',
+    [/^(?:test )?(.+) \.\.\. (?:FAIL|FAILED|ERROR)(?: \(.*\))?$/, /^(?:FAIL|FAILED|ERROR)(?: +\[ *\d+%\])?$/],
+    { ofStarted: true, listing: true },
+  ),
+  ...rules('failed', [
+    pattern`^(?!> Task |BUILD |\d+ )${NAME_THEN}(?:FAIL(?:ED)?|failed(?<=(?:\.\.|\[) *failed))${THEN_END}`,
+  ]),
   ...rules('start', [/^(\S+\.py::[^\s[]+(?:\[.*?\])?)(?: |$)/]),
 ];

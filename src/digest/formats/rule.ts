@@ -40,6 +40,10 @@ export interface Rule {
   trailing?: boolean;
   /** The result belongs to the test that last started, if one did. */
   ofStarted?: boolean;
+  /** It only announces a report, which later stands under the bare name. */
+  announces?: boolean;
+  /** Build tools print such lines too, so alone they are no sign of tests. */
+  informal?: boolean;
   /** Not a test, although the runner reports it like one; `counted` if its totals include it. */
   notATest?: 'counted' | 'uncounted';
   /** Below this line, only lines that match say what went wrong. The others are source code and variables. */

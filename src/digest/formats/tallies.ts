@@ -6,7 +6,7 @@ export const TALLIES: Rule[] = [
   ...rules('noise', [
     /^Tests run: \d+,.*Time elapsed/,
     /^(?:Test Suites|Snapshots|Time|Seed):\s|^(?:Test Files|Start at|Duration) {2}/,
-    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d/,
+    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d|^(?:Duration|Total time|Finished at): /,
   ]),
   ...rules(
     'tally',
@@ -38,13 +38,15 @@ export const TALLIES: Rule[] = [
     ],
     { sum: 'outcomes' },
   ),
+  ...rules('tally', [/^Files=\d+, Tests=\d+/], { sum: 'total' }), // prove
+  ...rules('tally', [/^Failed \d+\/\d+ subtests/], { sum: 'breakdown' }),
   ...rules('tally', [/^Ran \d+ tests? in [\d.]+s$/], { sum: 'total' }), // unittest
   ...rules('tally', [/^(?:OK|FAILED) \((?:failures|errors|skipped|expected failures)=\d+/], {
     sum: 'breakdown',
   }),
   ...rules('tally', [
     /^(?:=+ )?(?:[✖✘×⚠] )?(?:Found |Summary: )?\d+ (?:problems?|errors?|issues?|offen[cs]es?|violations?)\b(?!:.)/,
-    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^Failed \d+\/\d+ subtests/,
+    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^\d+ FAILED TESTS?$|^Looks like you failed/,
     /^\d+ (?:of \d+ |\/ ?\d+ )?(?:tests?|checks?|cases?|assertions?|hooks?|test\(s\)|check\(s\)) failed\.?$/,
   ]),
 ];
