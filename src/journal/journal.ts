@@ -1,0 +1,56 @@
+import { type FileHandle, mkdir, open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { RalphError } from '../errors.ts';
+import { writeWhole } from './files.ts';
+import { type Fold, FORMAT_VERSION, JournalReader } from './reader.ts';
+
+/** The writing end of a journal, with the state that its events fold into. Only the lock's holder has one. */
+export class Journal<State, Event extends { type: string }> {
+  private lastWrite: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    readonly state: State,
+    private readonly fold: Fold<State, Event>,
+    private readonly handle: FileHandle,
+    private size: number,
+  ) {}
+
+  static async create(file: string, first: { type: string }): Promise<void> {
+    await mkdir(dirname(file), { recursive: true });
+    await writeWhole(file, lineOf({ version: FORMAT_VERSION, ...first, at: Date.now() }));
+  }
+
+  /** Drops a last line that a crash cut short. What it announced never began. */
+  static async open<State, Event extends { type: string }>(file: string, fold: Fold<State, Event>): Promise<Journal<State, Event>> {
+    const reader = new JournalReader(file, fold);
+    const state = await reader.read();
+    if (!state) throw new RalphError('journal', `The journal ${file} is missing or empty.`);
+    const handle = await open(file, 'r+');
+    await handle.truncate(reader.offset);
+    return new Journal(state, fold, handle, reader.offset);
+  }
+
+  /** The state changes only once the event is written. A `durable` event also survives a power cut. */
+  append(event: Event, { durable = false } = {}): Promise<void> {
+    const write = this.lastWrite.then(async () => {
+      const stamped = { ...event, at: Date.now() };
+      const line = Buffer.from(lineOf(stamped));
+      const { bytesWritten } = await this.handle.write(line, 0, line.length, this.size);
+      if (bytesWritten < line.length) throw new RalphError('journal', 'The journal cannot be written: the disk is full.');
+      if (durable) await this.handle.datasync();
+      this.size += line.length;
+      this.fold.apply(this.state, stamped);
+    });
+    this.lastWrite = write.catch(() => {});
+    return write;
+  }
+
+  async close(): Promise<void> {
+    await this.lastWrite;
+    await this.handle.close();
+  }
+}
+
+function lineOf(event: object): string {
+  return `${JSON.stringify(event)}\n`;
+}

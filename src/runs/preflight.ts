@@ -1,0 +1,121 @@
+import { relative, resolve, sep } from 'node:path';
+import { detectAgents } from '../agents/registry.ts';
+import type { AgentPreferences } from '../agents/types.ts';
+import { loadConfig } from '../config/load.ts';
+import type { AgentChoice, Budget, Config, Verifier } from '../config/schema.ts';
+import { RalphError } from '../errors.ts';
+import type { RunPlan } from '../loop/plan.ts';
+import { readTasks } from '../tasks/files/task-file.ts';
+import type { ListPlan } from '../tasks/list-state.ts';
+import { readUserFile } from '../text.ts';
+import { detectProject } from '../verify/detect.ts';
+import { checkCriteria } from '../verify/preflight.ts';
+import type { Criteria } from '../verify/types.ts';
+import type { WorktreeOptions } from '../worktrees/state.ts';
+import type { Workspace } from './workspace.ts';
+
+/** What the user chose for this job. Each wins over `ralph.json`, which wins over what is detected. */
+export interface Choices {
+  /** An empty goal means "make the checks pass". Any of these three replaces all three of `ralph.json`. */
+  goal?: string;
+  goalFile?: string;
+  tasks?: string;
+  agents?: AgentChoice[];
+  model?: string;
+  verify?: Verifier[];
+  /** The timeout of every check. */
+  checkSeconds?: number;
+  budget?: Partial<Budget>;
+  review?: boolean;
+  worktree?: boolean;
+  preferences?: Partial<AgentPreferences>;
+}
+
+export interface JobPlan {
+  run: RunPlan;
+  list: Omit<ListPlan, 'run'> | null;
+  worktree: WorktreeOptions | null;
+}
+
+const DEFAULT_ATTEMPTS = 20;
+const ATTEMPTS_WITH_SOFT_CHECKS = 3;
+
+/** Works out what a job would run, or throws the one `RalphError` that the user must mend first. Spends nothing. */
+export async function preflight({ root }: Workspace, choices: Choices): Promise<JobPlan> {
+  const config = await loadConfig(root);
+  const { goal, list } = await resolveWork(root, config, choices);
+  const criteria = await resolveCriteria(root, config, choices, goal !== null || list !== null);
+  const agents = await resolveAgents(choices.agents ?? config.agent, choices.model, choices.agents ? undefined : config.model);
+
+  const onlySoft = criteria.verifiers.every((verifier) => 'judge' in verifier || 'message' in verifier);
+  const budget = { attempts: onlySoft ? ATTEMPTS_WITH_SOFT_CHECKS : DEFAULT_ATTEMPTS, ...config.budget, ...choices.budget };
+  const { rollBackRegressions, keepConversation, replanEvery } = config;
+  return {
+    run: {
+      goal,
+      agents,
+      criteria,
+      budget,
+      preferences: { extraArgs: [], bypassPermissions: false, allow: [], ...choices.preferences },
+      rollBackRegressions,
+      keepConversation,
+      replanEvery,
+      review: choices.review ?? config.review,
+    },
+    list,
+    worktree: choices.worktree ? { setup: config.worktree.setup ?? criteria.install, copy: config.worktree.copy } : null,
+  };
+}
+
+async function resolveWork(root: string, config: Config, choices: Choices): Promise<{ goal: string | null; list: JobPlan['list'] }> {
+  const chosen = [choices.goal, choices.goalFile, choices.tasks].some((choice) => choice !== undefined);
+  const { goal, goalFile, tasks } = chosen ? choices : config;
+  if (goal && goalFile) throw new RalphError('config', 'Give a goal or a goal file, not both.');
+
+  const text = goalFile ? await readUserFile(resolve(root, goalFile), 'config') : (goal ?? '');
+  if (goalFile && !text.trim()) throw new RalphError('config', `The goal file ${goalFile} is empty.`);
+  return { goal: text.trim() ? text : null, list: tasks ? await resolveList(root, tasks, config.commitTasks) : null };
+}
+
+async function resolveList(root: string, name: string, commit: boolean): Promise<JobPlan['list']> {
+  const absolute = resolve(root, name);
+  const tasks = await readTasks(absolute);
+  return { file: relative(root, absolute).split(sep).join('/'), tasks, commit };
+}
+
+async function resolveCriteria(root: string, config: Config, choices: Choices, hasGoal: boolean): Promise<Criteria> {
+  const detected = await detectProject(root);
+  const { checkSeconds } = choices;
+  const verifiers = (choices.verify ?? config.verify ?? detected.checks).map((verifier) =>
+    checkSeconds && ('run' in verifier || 'http' in verifier || 'module' in verifier) ? { ...verifier, timeoutSeconds: checkSeconds } : verifier,
+  );
+  if (verifiers.length === 0) {
+    throw new RalphError(
+      'no_checks',
+      'There is no check to run, so Ralph could not tell when the work is done. Add one to ralph.json, as in { "verify": ["npm test"] }, or pass --verify "COMMAND".',
+    );
+  }
+  const criteria = {
+    verifiers,
+    promise: config.promise ?? (hasGoal ? {} : null),
+    install: (config.install ?? detected.install) || null,
+    protect: config.protect,
+    allowEdits: config.allowEdits,
+  };
+  await checkCriteria(criteria, root);
+  return criteria;
+}
+
+/** A model's name means nothing to another agent, so a model given apart from its agent goes to the first only. */
+async function resolveAgents(given: AgentChoice[] | undefined, chosenModel?: string, configModel?: string): Promise<AgentChoice[]> {
+  const [first, ...fallbacks] = given ?? (await detectAgents()).slice(0, 1).map((name): AgentChoice => ({ name }));
+  if (!first) {
+    throw new RalphError(
+      'no_agent',
+      'No coding agent was found. Install one (for Claude Code: npm install -g @anthropic-ai/claude-code), or name your own in ralph.json, as in { "agent": { "command": "my-agent" } }. "ralph-loop doctor" shows where Ralph looked.',
+    );
+  }
+  if (!('command' in first)) return [{ ...first, model: chosenModel ?? first.model ?? configModel }, ...fallbacks];
+  if (chosenModel ?? configModel) throw new RalphError('config', "A model cannot be set for an agent command. Put it in the command itself.");
+  return [first, ...fallbacks];
+}

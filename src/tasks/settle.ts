@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import type { FileChange } from '../checkpoints/types.ts';
+import type { RunFiles } from '../loop/context.ts';
+import type { Ending } from '../loop/ending.ts';
+import { takeOut } from '../loop/revert.ts';
+import { type Session, withRun } from '../runs/session.ts';
+import { someOf } from '../text.ts';
+import { commitChanges } from './commit.ts';
+import { setTaskDone } from './files/task-file.ts';
+import type { Task } from './files/types.ts';
+import type { ListState } from './list-state.ts';
+
+/** Ticks a verified task and, if asked, commits it. Safe to repeat. Gives a remark for the user, or nothing. */
+export function settleVerified(session: Session, runId: string, { plan }: ListState, task: Task): Promise<string> {
+  return withRun(session, runId, async (files) => {
+    await tick(files, plan.file, task);
+    if (!plan.commit) return '';
+    const leftOut = await commitChanges(files, netChanges(files), task.title);
+    return leftOut.length > 0 ? `Left out of the commit, as they are tangled with uncommitted work: ${someOf(leftOut)}.` : '';
+  });
+}
+
+/** Takes a stuck task's changes out of the workspace. They stay in its checkpoints. Safe to repeat. */
+export function setAside(session: Session, runId: string, ending: Ending): Promise<string> {
+  return withRun(session, runId, async (files) => {
+    const [first] = files.run.attempts;
+    const kept = first ? await takeOut(files, 'set_aside', first) : [];
+    return ending.message + (kept.length > 0 ? ` Left in place, as they also hold other edits: ${someOf(kept)}.` : '');
+  });
+}
+
+async function tick(files: RunFiles, path: string, task: Task): Promise<void> {
+  const { root, run, checkpoints } = files;
+  if (run.history.some(({ by }) => by === 'tick')) return;
+  await setTaskDone(resolve(root, path), task.id, true);
+  const now = await checkpoints.snapshot();
+  const changes = await checkpoints.changes(run.attempts.at(-1)!.after!.id, now.id);
+  await files.record({ type: 'task_ticked', changes: changes.filter((change) => change.path === path) });
+}
+
+/** Each file that the run changed, from its first version to its last. */
+function netChanges({ run }: RunFiles): FileChange[] {
+  const net = new Map<string, FileChange>();
+  for (const change of run.history.flatMap(({ changes }) => changes)) {
+    const first = net.get(change.path) ?? change;
+    if (!change.output) net.set(change.path, { ...change, before: first.before });
+  }
+  return [...net.values()];
+}
