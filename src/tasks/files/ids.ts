@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Source } from './source.ts';
 import type { Entry } from './types.ts';
 
@@ -14,7 +14,7 @@ export function identify(entries: Entry[], source: Source): IdentifiedEntry[] {
 
   const derived = new Map<string, number>();
   const deriveId = ({ title, context }: Entry): string => {
-    const id = `${slug(title)}-${hash(titles.get(title) === 1 ? title : `${title}\n${context}`)}`;
+    const id = `${slug(title)}-${shortHash(titles.get(title) === 1 ? title : `${title}\n${context}`)}`;
     const turn = count(derived, id);
     return turn === 1 ? id : `${id}-${turn}`;
   };
@@ -44,6 +44,6 @@ function slug(title: string): string {
   return words?.slice(0, 4).join('-') ?? 'task';
 }
 
-function hash(text: string): string {
-  return createHash('sha256').update(text.normalize()).digest('hex').slice(0, 6);
+function shortHash(text: string): string {
+  return hash('sha1', text.normalize()).slice(0, 6);
 }

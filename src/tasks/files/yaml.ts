@@ -66,8 +66,13 @@ function parse(text: string, locate: (offset: number) => number): Document {
     else {
       const siblings = open.at(-1)!.children;
       const previous = siblings.at(-1)?.end ?? open.at(-1)!.start;
-      const [start, end] = rangeOf(event)?.map(locate) ?? [previous, previous];
-      const place: Place = { start: start!, end: end!, children: [] };
+      const range = rangeOf(event);
+      const place: Place = {
+        start: range ? locate(range[0]) : previous,
+        end: range ? locate(range[1]) : previous,
+        children: [],
+        flow: false,
+      };
       siblings.push(place);
       if (event.type === EVENT_ID.MAPPING || event.type === EVENT_ID.SEQUENCE) {
         place.flow = event.style === COLLECTION_STYLE.FLOW;

@@ -9,6 +9,8 @@ import { desktopEnv, hasDesktop, makeProfile } from './profile.js';
 import { startServer } from './server.js';
 
 const RELEASES = 'https://update.code.visualstudio.com/api/releases/stable';
+/** An extension host that crashes never reports. */
+const SUITE_TIMEOUT = 10 * 60_000;
 
 /**
  * Runs every file of `suite` as one mocha suite inside the extension host, with the built extension loaded and
@@ -69,10 +71,8 @@ async function runOnCodeServer({ folder, extension, bundle, profile }) {
   try {
     browser = await launchBrowser();
     const page = await browser.context.newPage();
-    let finish;
-    const finished = new Promise((resolve) => (finish = resolve));
     const log = [];
-    await page.exposeFunction('codeAutomationExit', finish);
+    await page.addInitScript('window.codeAutomationExit = (code) => { window.suiteExit = { code }; };');
     await page.exposeFunction('codeAutomationLog', (_level, args) => log.push(args.join(' ')));
     const remote = (path) => `vscode-remote://${server.host}${path}`;
     const payload = JSON.stringify([
@@ -80,7 +80,9 @@ async function runOnCodeServer({ folder, extension, bundle, profile }) {
       ['extensionTestsPath', remote(bundle)],
     ]);
     await page.goto(`http://${server.host}/?${new URLSearchParams({ folder, payload })}`);
-    if ((await finished) !== 0) throw new Error(`The suite did not run:\n${log.join('\n')}`);
+    await page.waitForFunction('window.suiteExit', undefined, { timeout: SUITE_TIMEOUT, polling: 100 });
+    if ((await page.evaluate('window.suiteExit.code')) !== 0)
+      throw new Error(`The suite did not run:\n${log.join('\n')}`);
   } finally {
     await browser?.close();
     await server.stop();
