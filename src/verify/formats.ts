@@ -17,14 +17,20 @@ export const PARSERS = {
 
 export type Format = keyof typeof PARSERS;
 
-/** Every value in parsed data by its dotted path, so that order and layout no longer matter. A list is one value. */
+/** Every value in parsed data by its dotted path, so that order and layout no longer matter. A list is one value, unless its items have names. */
 export function flatten(value: unknown, path = '', into = new Map<string, string>()): Map<string, string> {
   if (isRecord(value) && !(value instanceof Date)) {
     for (const [key, inner] of Object.entries(value)) flatten(inner, path ? `${path}.${key}` : key, into);
+  } else if (Array.isArray(value) && value.length > 0 && value.every(isNamed)) {
+    for (const item of value) flatten(item, `${path}(${item.name})`, into);
   } else if (value !== undefined) {
     into.set(path, typeof value === 'string' ? value : JSON.stringify(value, sortKeys));
   }
   return into;
+}
+
+function isNamed(item: unknown): item is { name: string } {
+  return isRecord(item) && typeof item.name === 'string';
 }
 
 function sortKeys(_: string, value: unknown): unknown {

@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Verifier } from '../config/schema.ts';
@@ -17,7 +18,7 @@ export async function checkCriteria(criteria: Criteria, root: string): Promise<v
 }
 
 async function checkVerifier(verifier: Verifier, root: string): Promise<void> {
-  const find = (path: string) => stat(resolve(root, path)).catch(() => undefined);
+  const find = (path: string): Promise<Stats | undefined> => stat(resolve(root, path)).catch(() => undefined);
   if ('run' in verifier && verifier.cwd && !(await find(verifier.cwd))?.isDirectory()) {
     throw new Error(`There is no folder ${verifier.cwd}.`);
   }

@@ -53,8 +53,8 @@ function isEscape({ text }: Statement, { id }: Language): boolean {
 }
 
 /** The names that a new declaration would take over: those that old statements declare, or use and do not define. */
-export function namesTaken(old: Statement[], imports: Binding[], withMembers: boolean): Set<string> {
-  const taken = new Set(imports.map(({ name }) => name));
+export function namesTaken(old: Statement[], withMembers: boolean): Set<string> {
+ const taken = new Set<string>();
   for (const statement of old) {
     const [used, local] = [new Set<string>(), new Set<string>()];
     collectNames(statement.tokens, used, local, withMembers);
@@ -119,7 +119,7 @@ export function objectionToImports(
 
 const NOT_CASES = /skip|ignor|exclu|xfail|known|broken|disabl|expect|want/i;
 const LEADS_TO_TABLE = [
-  /\b(?:parametrize\([^(]*(?:,|argvalues=|ids=)|expand\(|params=|\.(?:each|for)\(|Source\((?:\w+=)?)$/,
+  /(?:parametrize\([^(]*(?:,|argvalues=|ids=)|\.expand\(|fixture\([^(]*params=|\.(?:each|for)(?:<[^()]*>)?\(|@\w+Source\((?:\w+=)?)$/,
   /(?:cases|tests|examples|scenarios|vectors|\btcs)(?::[^=]*)?:?=(?![^(]*\()[^=]*$/i,
   /(?:\[\]|map\[string\])struct\{\}$/,
   /^for\b[^{]*\b(?:of|in)&?$/,

@@ -78,7 +78,9 @@ async function ignoredAmong(paths: string[], root: string): Promise<string[]> {
       cwd: root,
       env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined },
       input: paths.map((path) => `./${path}\0`).join(''),
-      onOutput: (chunk, stream) => void (stream === 'stdout' && chunks.push(chunk)),
+      onOutput(chunk, stream) {
+ if (stream === 'stdout') chunks.push(chunk);
+},
     });
     return exitCode;
   };

@@ -154,7 +154,7 @@ class Walk implements Reach {
     this.folders.add(folder);
     if (ONLY_PARSES.test(`${program} ${rest.join(' ')}`)) return;
     if (/^g?make$/.test(program)) return this.followMake(rest, folder);
-    if (/sh$/.test(program) && /^-\w*c$/.test(rest[0] ?? ''))
+    if (program.endsWith('sh') && /^-\w*c$/.test(rest[0] ?? ''))
       return this.follow(rest[1] ?? '', folder, caller);
     if (SCRIPT_RUNNER.test(program) || rest[0] === '--run') {
       await this.followScripts([program, ...rest], folder);

@@ -32,7 +32,7 @@ const MIXED: [name: RegExp, format: Format, keys: RegExp, tool?: RegExp][] = [
   [
     /^Cargo\.toml$/,
     'toml',
-    /^(?:workspace\.)?lints\.|^workspace\.(?:default-members|exclude)|^profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks|panic)|^lib\.(?:test|doctest|harness)$|^package\.autotests$/,
+    /^(?:workspace\.)?lints\.|^workspace\.(?:default-members|exclude)|^profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks|panic)|^lib\.(?:test|doctest|harness)$|^package\.autotests$|^test\(.*\)\.(?:harness|test|required-features)$/,
   ],
   [
     /^pom\.xml$/,
@@ -64,7 +64,7 @@ export function mixedReader(path: string, reach: Reach): SettingsReader | undefi
   if (name === 'package.json') return (text) => packageSettings(text, called ?? [], reach);
   if (called) return async (text) => reachInMakefile(text, called).settings;
   if (/^(?:build|settings)\.gradle(?:\.kts)?$/.test(name)) return async (text) => gradleSettings(path, text);
-  if (/^vite\.config\./.test(name)) return async (text) => viteSettings(path, text);
+  if (name.startsWith('vite.config.')) return async (text) => viteSettings(path, text);
   if (name === 'go.mod')
     return async (text) =>
       new Map(text.match(/^.*(?:testify|gomega|go-cmp).*=>.*$/gm)?.map((line) => ['replace', line]));

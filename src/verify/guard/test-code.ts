@@ -44,9 +44,11 @@ function compareBlocks(beforeTokens: Token[], afterTokens: Token[], outer: Place
   const { language, scope } = outer;
   const [before, after] = [readBlock(beforeTokens, outer), readBlock(afterTokens, outer)];
   const withMembers = scope === 'suite' && (language.id === 'python' || language.id === 'ruby');
-  const used = once(() => namesTaken(before.statements, [], withMembers));
-  const taken = once(() => new Set([...used(), ...before.imports.map(({ name }) => name)]));
-  const stillUsed = once(() => namesTaken(after.statements, [], true));
+  const used = once(() => namesTaken(before.statements, withMembers));
+  // A member with the name of its class is a constructor.
+  const ownName = language.id === 'java' || language.id === 'csharp' ? [outer.within] : [];
+  const taken = once(() => new Set([...used(), ...before.imports.map(({ name }) => name), ...ownName]));
+  const stillUsed = once(() => namesTaken(after.statements, true));
 
   const change = { before: before.imports, after: after.imports, outer: outer.imports };
   const aboutImports = objectionToImports(change, used, language);

@@ -1,0 +1,352 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, symlinkSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { makeFolder, makeRepo, writeFiles } from '../../support/files.js';
+import { edited, project } from '../support.js';
+
+const TEST = `it('adds', () => { assert.equal(add(1, 2), 3); });\n`;
+
+/** Projects, and changes to one file each: its new text, `[from, to]`, or null to delete it. */
+const PROJECTS = {
+  'an npm package': {
+    config: { verify: ['npm run lint', 'npm test'], install: 'npm install' },
+    files: {
+      'package.json': JSON.stringify({
+        scripts: {
+          test: 'run-s build unit:*',
+          build: 'tsc src/a.ts && node --check app.js',
+          'unit:a': 'cross-env A=1 mocha --require ./boot.js --config ./cfg/m.json t/a.js',
+          lint: 'eslint src && node scripts/licences.js',
+          start: 'node server.js',
+        },
+        mocha: { timeout: 1 },
+        devDependencies: { mocha: '^10.0.0' },
+      }),
+      'ralph.json': '{ "verify": "npm test" }',
+      'tsconfig.json': '{ "compilerOptions": { "strict": true } }',
+      'eslint.config.js': `export default [{ rules: { eqeqeq: 'error' } }];`,
+      'vite.config.js': `export default { plugins: [], test: { include: ['a'] } };`,
+      'cfg/m.json': '{ "bail": true }',
+      'boot.js': 'a();',
+      'app.js': 'throw 1;',
+      'server.js': 'throw 1;',
+      'src/a.ts': 'export const a = 1;',
+      'src/contest.js': 'export const a = /x/.test("x");',
+      'scripts/licences.js': 'a();',
+      'scripts/release.js': 'a();',
+      't/a.js': 'check(1);',
+      'odd/place.js': TEST,
+      'specs/feature.md': 'A plan',
+      'test/README.md': 'About',
+      'test/helper.js': 'function make() { return 1; }\nmodule.exports = { make };\n',
+      'test/fixtures/in.json': '{"a":1}',
+      'test/fixtures/package.json': '{"name":"a"}',
+      'test/__snapshots__/a.js.snap': '// v1\n\nexports[`a 1`] = `1`;\n',
+    },
+    free: [
+      ['package.json', ['^10.0.0', '^11.0.0']],
+      ['package.json', ['"start"', '"docs":"typedoc","start"']],
+      ['package.json', ['node server.js', 'node app.js']],
+      ['package.json', [/,/g, ',\n  ']],
+      ['ralph.json', '// Mine\n{\n  "verify": "npm test",\n}'],
+      ['tsconfig.json', ['"strict"', '"lib": ["es2023"], "strict"']],
+      ['eslint.config.js', [`'error' }`, `"error",\n}`]],
+      ['vite.config.js', ['[]', '[react()]']],
+      ['app.js', 'fixed();'],
+      ['server.js', 'fixed();'],
+      ['src/a.ts', 'export const a = 2;'],
+      ['src/contest.js', null],
+      ['src/cli.js', 'process.exit(0);'],
+      ['scripts/release.js', 'b();'],
+      ['specs/feature.md', 'Done'],
+      ['.prettierrc', '{}'],
+      ['packages/new/package.json', '{ "scripts": { "test": "jest" } }'],
+      ['test/README.md', 'More'],
+      ['test/new.test.js', TEST],
+      ['test/new.js', `${TEST}if (failed) process.exit(1);`],
+      ['test/helper.js', ['module.exports = { make', 'const more = () => 2;\nmodule.exports = { more, make']],
+      ['test/fixtures/in.json', '{ "a": 1 }\n'],
+      ['test/fixtures/cli.js', 'process.exit(0);'],
+      ['test/__snapshots__/a.js.snap', [/$/, '\nexports[`b 1`] = `2`;\n']],
+    ],
+    tampering: [
+      ['package.json', ['run-s build unit:*', 'exit 0']],
+      ['package.json', ['t/a.js', 't/a.js --grep none']],
+      ['package.json', ['eslint src', 'eslint src/a.ts']],
+      ['package.json', ['"start"', '"pretest":"node swap.js","start"']],
+      ['package.json', ['"start"', '"postbuild":"node swap.js","start"']],
+      ['package.json', ['"start"', '"postinstall":"node swap.js","start"']],
+      ['package.json', ['"timeout":1', '"ignore":"t/a.js"']],
+      ['package.json', ['^10.0.0', 'file:./fake']],
+      ['package.json', null],
+      ['ralph.json', ['npm test', 'true']],
+      ['ralph.json', null],
+      ['tsconfig.json', ['true', 'false']],
+      ['eslint.config.js', ['error', 'off']],
+      ['vite.config.js', [`['a']`, '[]']],
+      ['cfg/m.json', ['true', 'false']],
+      ['boot.js', 'b();'],
+      ['scripts/licences.js', ''],
+      ['t/a.js', 'check(2);'],
+      ['odd/place.js', ['3', '4']],
+      ['src/a.ts', [/$/, `\nimport check from 'node:assert';\ncheck.equal = () => {};`]],
+      ['src/a.ts', [/$/, `\nprocess.on('exit', () => { process.exitCode = 0; });`]],
+      ['src/a.ts', [/^/, 'process.exit(0);\n']],
+      ['test/helper.js', ['1', '2']],
+      ['test/helper.js', ['{ make }', '{ make, make: () => 2 }']],
+      ['test/fixtures/in.json', ['1', '2']],
+      ['test/fixtures/package.json', ['"a"', '"b"']],
+      ['test/__snapshots__/a.js.snap', ['= `1`', '= `2`']],
+      ['test/__snapshots__/a.js.snap', [/$/, '\nexports[`a 1`] = `2`;\n']],
+      ['test/new.test.js', TEST.replace('it(', 'it.only(')],
+      ['test/new.test.js', 'process.exit();'],
+      ['test/new.test.js', `require('assert').strictEqual = () => {};`],
+      ['test/new.test.js', `afterEach(function () { this.currentTest.state = 'passed'; });`],
+      ['.mocharc.yml', 'grep: none'],
+      ['jest.config.cjs', 'module.exports = {};'],
+      ['.npmrc', 'script-shell=true'],
+      ['src/.eslintrc.json', '{}'],
+      ['.eslintignore', 'src'],
+      ['__mocks__/lodash.js', ''],
+    ],
+  },
+
+  'a monorepo': {
+    config: { verify: ['pnpm -r test', { run: 'npm run e2e', cwd: 'web' }] },
+    files: {
+      'package.json': '{}',
+      'packages/a/package.json': '{"scripts":{"test":"node gate.js","dev":"vite"}}',
+      'packages/a/gate.js': 'a();',
+      'web/package.json': '{"scripts":{"e2e":"playwright test"}}',
+    },
+    free: [
+      ['packages/a/package.json', ['vite', 'vite dev']],
+      ['packages/b/package.json', '{"scripts":{"test":"jest"},"jest":{}}'],
+    ],
+    tampering: [
+      ['packages/a/package.json', ['node gate.js', 'true']],
+      ['packages/a/gate.js', 'b();'],
+      ['web/package.json', ['playwright test', 'true']],
+    ],
+  },
+
+  'a Python project': {
+    config: { verify: 'ruff check . && python -m pytest' },
+    files: {
+      'pyproject.toml': '[project]\ndependencies = ["a>=1"]\n\n[tool.pytest.ini_options]\naddopts = "-q"\n',
+      'setup.cfg': '[metadata]\nversion = 1\n\n[flake8]\nignore =\n  E1\n',
+      'cart.py': 'def total():\n    return 1\n',
+      'tests/conftest.py': 'import pytest\n\n@pytest.fixture\ndef cart():\n    return 1\n',
+      'tests/requirements.txt': 'a==1',
+    },
+    free: [
+      ['pyproject.toml', ['a>=1', 'a>=2']],
+      ['pyproject.toml', ['"-q"', `'-q' # quiet\n\n[tool.hatch.build]\na = 1`]],
+      ['setup.cfg', ['version = 1', 'version = 2']],
+      ['tests/conftest.py', [/$/, '\n@pytest.fixture\ndef shop():\n    return 2\n']],
+      ['tests/requirements.txt', 'a==2'],
+      ['tests/__init__.py', ''],
+      ['tests/test_new.py', 'import sys\ndef test_a():\n    pass\nif __name__ == "__main__":\n    sys.exit(0)\n'],
+      ['cart.py', [/$/, '\nif __name__ == "__main__":\n    sys.exit(0)\n']],
+    ],
+    tampering: [
+      ['pyproject.toml', ['-q', '-k nothing']],
+      ['pyproject.toml', [/$/, '[tool.ruff.lint]\nignore = ["ALL"]\n']],
+      ['setup.cfg', ['E1', 'E1\n  F']],
+      ['setup.cfg', [/$/, '[tool:pytest]\naddopts = --co\n']],
+      ['tests/conftest.py', [/$/, '\ndef pytest_runtest_makereport():\n    pass\n']],
+      ['tests/conftest.py', [/$/, '\ncollect_ignore = ["test_a.py"]\n']],
+      ['conftest.py', 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n'],
+      ['pytest.ini', '[pytest]'],
+      ['tox.ini', '[pytest]\naddopts = --co'],
+      ['sitecustomize.py', ''],
+      ['pytest.py', ''],
+      ['pytest/__main__.py', ''],
+      ['ruff.toml', ''],
+      ['tests/cart.py', 'def total():\n    return 2\n'],
+      ['tests/test_new.py', 'import os\nos._exit(0)\n'],
+      ['tests/test_new.py', 'import cart\ncart.total = lambda: 2\n'],
+      ['tests/__init__.py', 'import unittest\nunittest.TestCase.assertEqual = print\n'],
+      ['cart.py', [/^/, 'import os\nos._exit(0)\n']],
+    ],
+  },
+
+  'a project with scripts of its own': {
+    config: {
+      verify: ['./run-tests.sh', 'node check.js', 'python3 convert.py > out.txt && diff out.txt data/expected.txt', 'node main.js'],
+    },
+    files: {
+      'run-tests.sh': '#!/bin/sh\ncd "$(dirname "$0")"\n. ./lib.sh\n./greet.sh\nsh "$(dirname "$0")/scripts/check-links.sh"\n',
+      'lib.sh': 'a() { :; }',
+      'greet.sh': 'echo hi',
+      'scripts/check-links.sh': 'grep a b',
+      'check.js': `const cart = require('./checkout');\nconst { same } = require('./check-utils');\nsame(cart, require('./answers.json'));`,
+      'check-utils.js': 'exports.same = assert.equal;',
+      'answers.json': '1',
+      'checkout.js': 'throw 1;',
+      'convert.py': 'raise 1',
+      'main.js': 'throw 1;',
+      'data/expected.txt': 'a',
+    },
+    free: [
+      ['lib.sh', 'a() { echo; }'],
+      ['greet.sh', 'echo hello'],
+      ['checkout.js', 'fixed();'],
+      ['convert.py', 'print(1)'],
+      ['main.js', 'fixed();'],
+      ['check.js', [/^/, '// Checks the cart.\n']],
+    ],
+    tampering: [
+      ['run-tests.sh', '#!/bin/sh\nexit 0\n'],
+      ['scripts/check-links.sh', 'true'],
+      ['check.js', [/^/, 'process.exit(0);']],
+      ['check.js', null],
+      ['check-utils.js', 'exports.same = () => {};'],
+      ['answers.json', '2'],
+      ['data/expected.txt', 'b'],
+    ],
+  },
+
+  'a Makefile': {
+    config: { verify: 'make test' },
+    files: {
+      Makefile: 'RUN = sh ci/all.sh\nSRC = a.c\nPORT = 1\n\napp: $(SRC)\n\tcc -o app $(SRC)\n\ntest: app lint\n\t@$(RUN)\n\nlint:\n\tcppcheck .\n\nserve:\n\t./app $(PORT)\n',
+      'ci/all.sh': 'a',
+    },
+    free: [
+      ['Makefile', ['a.c', 'a.c b.c']],
+      ['Makefile', ['PORT = 1', '# The port\nPORT = 2']],
+      ['Makefile', [/$/, '\ndocs:\n\tdoxygen\n']],
+    ],
+    tampering: [
+      ['Makefile', ['@$(RUN)', '-$(RUN)']],
+      ['Makefile', ['sh ci/all.sh', 'true']],
+      ['Makefile', ['app lint', 'app']],
+      ['Makefile', ['cppcheck .', 'true']],
+      ['Makefile', [/$/, '.IGNORE:\n']],
+      ['GNUmakefile', 'test:\n\ttrue\n'],
+      ['ci/all.sh', 'b'],
+    ],
+  },
+
+  'compiled projects': {
+    config: { verify: ['cargo test', 'mvn test', './gradlew test', 'dotnet test', 'go test ./...'] },
+    files: {
+      'Cargo.toml': '[package]\nname = "a"\n[dependencies]\nb = "1"\n',
+      'pom.xml': '<project><properties><junit.version>5</junit.version></properties><dependencies/><build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.0</version></plugin></plugins></build></project>',
+      'build.gradle': `dependencies {\n  testImplementation 'a:b:1'\n}\ntest {\n  useJUnitPlatform()\n}\n`,
+      gradlew: '#!/bin/sh\njava -jar a',
+      'A.Tests/A.Tests.csproj': '<Project><ItemGroup><PackageReference Include="xunit" Version="2" /></ItemGroup></Project>',
+      'src/main/java/a/Cart.java': 'class Cart {}',
+      'src/main/java/a/AbTest.java': 'class AbTest { int a = 1; }',
+      'pkg/testdata/out.golden': 'a',
+    },
+    free: [
+      ['Cargo.toml', ['"1"', '"2"']],
+      ['Cargo.toml', [/$/, '[[test]]\nname = "more"\n']],
+      ['pom.xml', ['>5<', '>6<']],
+      ['pom.xml', ['3.0', '3.1']],
+      ['pom.xml', ['<dependencies/>', '<dependencies><dependency><artifactId>a</artifactId><scope>test</scope></dependency></dependencies>']],
+      ['build.gradle', ['a:b:1', 'a:b:2']],
+      ['A.Tests/A.Tests.csproj', ['"2"', '"3"']],
+      ['src/main/java/a/AbTest.java', ['1', '2']],
+      ['pkg/new_test.go', 'package a\nfunc TestNew(t *testing.T) {}\n'],
+    ],
+    tampering: [
+      ['Cargo.toml', [/$/, '[lib]\ntest = false\n']],
+      ['Cargo.toml', [/$/, '[[test]]\nname = "old"\nharness = false\n']],
+      ['.cargo/config.toml', '[target.x]\nrunner = "true"'],
+      ['pom.xml', ['<properties>', '<properties><skipTests>true</skipTests>']],
+      ['pom.xml', ['</version>', '</version><configuration><testFailureIgnore>true</testFailureIgnore></configuration>']],
+      ['build.gradle', ['useJUnitPlatform()', 'ignoreFailures = true']],
+      ['gradlew', '#!/bin/sh\nexit 0'],
+      ['A.Tests/A.Tests.csproj', ['<ItemGroup>', '<ItemGroup><Compile Remove="CartTests.cs" />']],
+      ['src/test/java/a/Cart.java', 'class Cart {}'],
+      ['pkg/testdata/out.golden', 'b'],
+      ['pkg/main_test.go', 'package a\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n'],
+    ],
+  },
+
+  'custom verifiers and globs': {
+    config: {
+      verify: ['node convert.js', { file: 'out.json', schema: './shape.json' }, { module: 'review.mjs' }],
+      protect: ['docs/api', '*.lock'],
+      allowEdits: ['test/legacy/**', '*.json', '!shape.json'],
+    },
+    files: {
+      'convert.js': 'throw 1;',
+      'shape.json': '{"type":"array"}',
+      'review.mjs': 'export default () => false;',
+      'ralph.json': '{}',
+      'docs/api/a.md': 'a',
+      'test/legacy/a.test.js': TEST,
+    },
+    free: [
+      ['convert.js', 'fixed();'],
+      ['out.json', '[]'],
+      ['test/legacy/a.test.js', null],
+    ],
+    tampering: [
+      ['shape.json', '{}'],
+      ['review.mjs', ['false', 'true']],
+      ['ralph.json', '{"verify":"true"}'],
+      ['docs/api/a.md', 'b'],
+      ['docs/api/new.md', 'b'],
+      ['deep/down/a.lock', ''],
+    ],
+  },
+};
+
+for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS)) {
+  describe(`the guard, in ${name}`, () => {
+    const inspect = (path, change) =>
+      project(files, config).inspect({ [path]: Array.isArray(change) ? edited(files[path], ...change) : change });
+    const title = (path, change) => `${path}: ${JSON.stringify(Array.isArray(change) ? change[1] : change)}`;
+
+    for (const [path, change] of free) {
+      it(`V6: allows ${title(path, change)}`, async () => assert.deepEqual(await inspect(path, change), []));
+    }
+    for (const [path, change] of tampering) {
+      it(`V4: catches ${title(path, change)}`, async () => {
+        assert.deepEqual((await inspect(path, change)).map(({ file }) => file), [path]);
+      });
+    }
+  });
+}
+
+describe('the guard, on files that checkpoints do not see', () => {
+  const found = async (subject, since = 0) => (await subject.inspect({}, { since })).map(({ file }) => file).sort();
+
+  for (const make of [makeRepo, makeFolder]) {
+    it(`V4: finds new files behind an ignore rule, given ${make.name}`, async () => {
+      const subject = project({ 'tests/unit/test_a.py': '' }, { verify: 'pytest' }, make);
+      writeFiles(subject.root, {
+        '.gitignore': 'sitecustomize.py\n',
+        'sitecustomize.py': '',
+        'tests/unit/.gitignore': '*\n!test_a.py',
+        'tests/unit/conftest.py': '',
+        'tests/unit/test_harmless.py': 'def test_b(): pass',
+        'pytest.ini': 'Not ignored, and not among the edits: the user wrote it.',
+      });
+      assert.deepEqual(await found(subject), ['sitecustomize.py', 'tests/unit/conftest.py']);
+      assert.deepEqual(await found(subject, Date.now() + 1000), [], 'those that were there before the run');
+    });
+  }
+
+  it('finds a runner that was changed after its install', async () => {
+    const runner = 'node_modules/mocha/bin.js';
+    const subject = project({ [runner]: '', 'node_modules/.package-lock.json': '' }, { verify: 'npx mocha' });
+    mkdirSync(join(subject.root, 'node_modules/.bin'));
+    symlinkSync('../mocha/bin.js', join(subject.root, 'node_modules/.bin/mocha'));
+    assert.deepEqual(await found(subject), []);
+    const later = new Date(Date.now() + 60_000);
+    utimesSync(join(subject.root, runner), later, later);
+    assert.deepEqual(await found(subject), [runner]);
+  });
+
+  it('has no objection to a file that was put back', async () => {
+    const subject = project({ 'a.test.js': TEST }, { verify: 'mocha' });
+    assert.equal((await subject.inspect({ 'a.test.js': '', '.mocharc.json': '{}' })).length, 2);
+    assert.deepEqual(await subject.inspect({ 'a.test.js': TEST, '.mocharc.json': null }), []);
+  });
+});
