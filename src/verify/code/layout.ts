@@ -1,4 +1,5 @@
 import type { Language } from './languages.ts';
+import { isIdle } from './parentheses.ts';
 import { tokenize, type Token } from './tokens.ts';
 
 /** Source as tokens, without what formatters add and remove: comments, quotes, trailing commas, idle brackets. */
@@ -51,48 +52,66 @@ export function splitAtCommas(tokens: Token[]): Token[][] {
   return pieces.filter((piece) => piece.length > 0);
 }
 
-const STARTS_EXPRESSION = /^(?:|[=,:;]|;\?|=>|return|assert|in|import|with|if|elif|while|yield|async)$/;
-const ENDS_EXPRESSION = /^(?:|[,:;]|;\?|=>)$/;
-
+/** Tidies in place: the tokens are fresh from the tokenizer. */
 function tidy(tokens: Token[], bracket: string, language: Language): Token[] {
   const { id, ending } = language;
   const tidied: Token[] = [];
-  for (const [index, token] of tokens.entries()) {
-    const previous = tidied.at(-1)?.text ?? '';
-    const next = tokens[index + 1];
-    const endsHere = !next || ENDS_EXPRESSION.test(next.text) || (next.startsLine && next.kind === 'word');
-
+  for (let index = 0; index < tokens.length; index++) {
+    const [token, previous, next] = [tokens[index], tidied.at(-1), tokens[index + 1]];
+    if (!token) break;
     if (token.kind === 'group') {
-      const isTuple = id === 'python' && token.text === '(' && isOneTuple(token, tidied.at(-1));
-      const comma = isTuple ? token.children.slice(-1) : [];
-      const children = [...tidy(token.children, token.text, language), ...comma];
-      const idle = token.text === '(' && endsHere && isIdle(children, previous, language);
-      if (!idle) tidied.push({ ...token, children });
+      const comma =
+        id === 'python' && token.text === '(' && isOneTuple(token, previous) ? token.children.slice(-1) : [];
+      token.children = tidy(token.children, token.text, language).concat(comma);
+      if (token.text !== '(' || !isIdle(token.children, previous, next, language)) tidied.push(token);
       else
-        for (const child of children)
-          tidied.push({ ...child, startsLine: child === children[0] && token.startsLine });
+        for (const [at, child] of token.children.entries())
+          tidied.push({ ...child, startsLine: at === 0 && token.startsLine });
+    } else if (token.kind === 'string') {
+      tidied.push(...tidyString(token, previous, next, id, bracket));
     } else if (token.text === ';' && ending === 'line') {
-      if (!/^(?:|;|then|else|&&|\|\|?)$/.test(previous)) tidied.push(token);
-    } else if (token.text === ';') {
-      tidied.push(ending === 'inferred' && bracket === '{' ? { ...token, text: SOFT_END } : token);
+      if (!/^(?:|;|then|else|&&|\|\|?)$/.test(previous?.text ?? '')) tidied.push(token);
+    } else if (token.text === ';' && ending === 'inferred' && bracket === '{') {
+      tidied.push({ ...token, text: SOFT_END });
     } else if (
       token.text === 'return' &&
       ending === 'inferred' &&
       (!next || next.startsLine || next.text === ';')
     ) {
       // A line break after `return` changes what it means.
-      tidied.push(token, { ...token, kind: 'mark', text: ';', startsLine: false });
-    } else if (token.kind !== 'string') {
-      tidied.push(token);
-    } else if (id === 'js' && next?.text === ':' && /^,?$/.test(previous) && /^"\w+"$/.test(token.text)) {
-      tidied.push({ ...token, kind: 'word', text: token.text.slice(1, -1) });
-    } else if (id !== 'python' || bracket !== '{' || !isDocstring(token, previous, next)) {
+      tidied.push(
+        { ...token, text: 'return;' },
+        { ...token, kind: 'mark', text: SOFT_END, startsLine: false },
+      );
+    } else {
       tidied.push(token);
     }
   }
-  if (/^[,;]$/.test(tidied.at(-1)?.text ?? '') && tidied.at(-2)?.text !== 'return') tidied.pop();
-  else if (ending === 'line' && tidied.at(-1)?.text === ';') tidied.pop();
+  const last = tidied.at(-1)?.text;
+  if (last === ',' || last === ';') tidied.pop();
   return tidied;
+}
+
+function tidyString(
+  token: Token,
+  previous: Token | undefined,
+  next: Token | undefined,
+  id: Language['id'],
+  bracket: string,
+): Token[] {
+  const isKey =
+    id === 'js' &&
+    next?.text === ':' &&
+    (!previous || previous.text === ',') &&
+    /^"[\w$]+"$/.test(token.text);
+  if (isKey) return [{ ...token, kind: 'word', text: token.text.slice(1, -1) }];
+  if (id !== 'python') return [token];
+  if (previous?.kind === 'string') {
+    // Strings side by side are one string.
+    previous.text = previous.text.slice(0, -1) + token.text.slice(1);
+    return [];
+  }
+  return bracket === '{' && isDocstring(token, previous?.text ?? '', next) ? [] : [token];
 }
 
 /** `(1,)` needs its comma, and `f(1,)` does not. */
@@ -102,17 +121,6 @@ function isOneTuple({ children }: Token, previous: Token | undefined): boolean {
   return (
     !isCall && children.length > 0 && children.findIndex(({ text }) => text === ',') === children.length - 1
   );
-}
-
-/** Whether parentheses that reach to the end of an expression could be left out. */
-function isIdle(inside: Token[], previous: string, { id }: Language): boolean {
-  if (id === 'shell' || id === 'go' || inside.length === 0) return false;
-  if (previous === 'import') return id === 'python';
-  if (inside.some(({ text }) => text === ',')) return false;
-  const isAtom = inside.every(
-    ({ kind, text }) => text === '.' || (kind !== 'mark' && !/^(?:and|or|if|not|in|is)$/.test(text)),
-  );
-  return STARTS_EXPRESSION.test(previous) || (isAtom && /^[=!]==?$/.test(previous));
 }
 
 function isDocstring(token: Token, previous: string, next: Token | undefined): boolean {

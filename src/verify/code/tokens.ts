@@ -1,4 +1,5 @@
 import type { Language } from './languages.ts';
+import { plainNumber, plainString } from './literals.ts';
 
 /** A token, or a pair of brackets with what is between them. Indented and `do … end` blocks become braces. */
 export interface Token {
@@ -12,7 +13,8 @@ export interface Token {
 }
 
 const SPACE = /(?:[^\S\n]|\\\n)+/y;
-const WORD = /\d\w*(?:\.\d\w*)?|[\p{L}_$][\p{L}\p{N}_$]*/uy;
+const NUMBER = /\d\w*(?:\.(?![.a-zA-Z_])\w*)?|(?<![\w.)\]])\.\d\w*/y;
+const WORD = /[\w$\x80-\uffff]+/y;
 const MARK = /#!?\[|[=!]==?|[<>:]=|=>|->|::|&&|\|\||\+\+|--|\?\.|\.\.\.|[^]/uy;
 const REGEX = /\/(?![*/>])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\]){1,500}\/[a-z]*/y;
 const DIRECTIVE =
@@ -31,6 +33,7 @@ const SHELL_CLOSERS = new Map([
   ['case', 'esac'],
   ['do', 'done'],
 ]);
+const PYTHON_HEADER = /^(?:def|class|async|if|elif|else|for|while|with|try|except|finally)$/;
 const DEEPEST = 100;
 
 /** Reads source text into a tree of tokens. It takes any text, and never fails. */
@@ -47,26 +50,28 @@ export function tokenize(source: string, language: Language): Token[] {
   };
 
   while (at < source.length) {
+    const start = at;
     const column = at - lineStart;
     let text: string | undefined;
     if (source[at] === '\n') {
-      text = '\n';
       lineStart = ++at;
       tree.breakLine();
-    } else if ((text = take(SPACE))) {
+    } else if (take(SPACE)) {
       // Nothing to keep.
     } else if ((text = take(language.comment))) {
       if (isDirective(text, language)) tree.addDirective(text.replace(/\s+/g, ' ').trim());
     } else if ((text = take(language.string))) {
       tree.add('string', plainString(text, language), column);
+    } else if ((text = take(NUMBER))) {
+      tree.add('word', plainNumber(text, language), column);
     } else if ((text = take(WORD))) {
-      tree.add('word', plainWord(text, language), column, source[at]);
+      tree.add('word', text, column, source[at]);
     } else if (source[at] === '/' && tree.expectsRegex() && (text = take(REGEX))) {
-      tree.add('string', `"${text}"`, column);
+      tree.add('string', `"/${text}"`, column);
     } else {
-      tree.add('mark', (text = take(MARK) ?? ''), column);
+      tree.add('mark', take(MARK) ?? '', column);
     }
-    if (text.includes('\n')) tree.line += text.split('\n').length - 1;
+    for (let index = start; index < at; index++) if (source[index] === '\n') tree.line++;
   }
   return tree.tokens;
 }
@@ -75,26 +80,6 @@ function isDirective(comment: string, { id }: Language): boolean {
   const start = comment.slice(0, 300);
   if (id !== 'go' && /^\W*Output:/.test(start)) return false;
   return DIRECTIVE.test(start) || ((id === 'c' || id === 'csharp') && PREPROCESSOR.test(start));
-}
-
-/** The same text for a string whichever quotes it has, unless they change its meaning. */
-function plainString(literal: string, { id }: Language): string {
-  const [, prefix = '', quote = ''] = /^([^"'`<]*)("""|'''|["'`]|)/.exec(literal) ?? [];
-  if (!quote) return `"${literal}"`;
-  const content = literal.slice(prefix.length + quote.length, -quote.length).replace(/\\(["'`])/g, '$1');
-  const quotesMatter =
-    quote === '`'
-      ? /\\|\$\{/.test(content)
-      : quote === "'" && /^(?:ruby|shell|c)$/.test(id) && /[$\\`]|#\{/.test(content);
-  const meaningless = content.includes('{') ? /u/g : /[uf]/g;
-  return `"${prefix.toLowerCase().replace(meaningless, '').replace(/.+/, '$&:')}${quotesMatter ? quote : ''}${content}"`;
-}
-
-function plainWord(word: string, { id }: Language): string {
-  if (id === 'shell' || !/^\d/.test(word)) return word;
-  return id === 'js' && /^[1-9]\d*\.\d+$|^0\.\d+$/.test(word)
-    ? word.replace(/\.?0+$/, '')
-    : word.toLowerCase();
 }
 
 interface OpenGroup {
@@ -113,6 +98,8 @@ class Tree {
   private startsLine = true;
   /** A Ruby block that opens at the end of its header line. */
   private pendingBlock = false;
+  /** Whether this line of Python starts a compound statement. */
+  private inHeader = false;
 
   constructor(private readonly language: Language) {}
 
@@ -136,18 +123,25 @@ class Tree {
 
   add(kind: Token['kind'], text: string, column: number, nextCharacter?: string): void {
     const { id } = this.language;
-    if (this.startsLine && id === 'python' && this.top.indent !== undefined) this.indentTo(column);
+    if (id === 'python' && this.top.indent !== undefined) this.followIndent(text, column);
     else if (this.startsLine && id === 'shell') this.push('mark', ';');
 
     const closer = kind === 'mark' && CLOSERS.get(text);
     if (closer) this.open(text, closer);
     else if (kind === 'word' && id === 'ruby') this.addRubyWord(text, nextCharacter);
     else if (kind === 'word' && id === 'shell') this.addShellWord(text);
-    else if (kind !== 'mark' || !/^[)\]}]$/.test(text) || !this.close(text)) this.push(kind, text);
+    else if (kind !== 'mark' || !')]}'.includes(text) || !this.close(text)) this.push(kind, text);
     this.startsLine = false;
   }
 
-  private indentTo(column: number): void {
+  private followIndent(text: string, column: number): void {
+    if (!this.startsLine) {
+      // `if a: b` is a block too.
+      if (!this.inHeader || this.top.tokens.at(-1)?.text !== ':') return;
+      this.inHeader = false;
+      return this.open('{', 'dedent', Infinity);
+    }
+    this.inHeader = PYTHON_HEADER.test(text);
     if (column > (this.top.indent ?? 0)) return this.open('{', 'dedent', column);
     while (column < (this.top.indent ?? 0)) this.close('dedent');
     this.push('mark', ';');

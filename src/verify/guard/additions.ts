@@ -8,7 +8,7 @@ export type Scope = 'file' | 'suite' | 'body';
 
 /** Names that a runner calls or reads unasked. */
 const MAGIC_NAME =
-  /^(?:(?:async|oneTime)?(?:set_?up|tear_?down)(?:_?(?:class|module|method|function|test|suite|file))?|(?:before|after)_?(?:all|each|test|setup|teardown)|pytestmark|pytest_\w+|collect_ignore\w*|__\w+__|mochaHooks|mochaGlobal\w+|static)$/i;
+  /^(?:(?:async|oneTime)?(?:set_?up|tear_?down)(?:_?(?:class|module|method|function|test|suite|file))?|(?:before|after)_?(?:all|each|test|setup|teardown)|pytestmark|load_tests|pytest_\w+|collect_ignore\w*|__\w+__|mochaHooks|mochaGlobal\w+|static)$/i;
 const MAGIC_MEMBER =
   /^(?:run|runTest|fail|failureException|assert|_(?:base|get|call)[A-Z]\w+|Dispose|InitializeAsync)$/;
 const HOOK_ATTRIBUTE =
@@ -54,7 +54,7 @@ function isEscape({ text }: Statement, { id }: Language): boolean {
 
 /** The names that a new declaration would take over: those that old statements declare, or use and do not define. */
 export function namesTaken(old: Statement[], withMembers: boolean): Set<string> {
- const taken = new Set<string>();
+  const taken = new Set<string>();
   for (const statement of old) {
     const [used, local] = [new Set<string>(), new Set<string>()];
     collectNames(statement.tokens, used, local, withMembers);

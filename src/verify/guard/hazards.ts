@@ -56,7 +56,7 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
     ],
     [
       HOOKS,
-      /^(?:def (?:pytest_\w+|load_tests)\(|pytest_plugins=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
+      /^(?:def pytest_\w+\(|pytest_plugins=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
     ],
   ],
   go: [
@@ -106,20 +106,26 @@ export function hazardInTests(source: string, language: Language): Finding | nul
   return hazardsInFile(source, language)[0] ?? null;
 }
 
-const SUSPECT_SOURCE = /assert|expect|chai|mocha|unittest|pytest|minitest|rspec|exit/i;
-
 /**
  * The code under test may do nearly anything. It may not start to patch the test runner,
  * or to end the process as it is loaded, which a runner that names no tests would take for a pass.
  */
 export function hazardInSource(before: string | null, after: string, language: Language): Finding | null {
-  if (!SUSPECT_SOURCE.test(after)) return null;
+  if (suspectLines(after) === suspectLines(before ?? '')) return null;
   const find = (source: string, isOld: boolean): Finding[] => [
     ...hazardsInFile(source, language).filter(({ what }) => what === PATCHES),
     ...(isOld ? exitsOnLoad(source, language) : []),
   ];
   const found = find(after, before !== null);
   return found.length > 0 && found.length > find(before ?? '', true).length ? (found.at(-1) ?? null) : null;
+}
+
+/** Most edits touch none of these, and need not be parsed. */
+function suspectLines(source: string): string {
+  return source
+    .split('\n')
+    .filter((line) => /assert|expect|chai|mocha|unittest|pytest|minitest|rspec|exit/i.test(line))
+    .join('\n');
 }
 
 function hazardsInFile(source: string, language: Language): Finding[] {

@@ -79,8 +79,8 @@ async function ignoredAmong(paths: string[], root: string): Promise<string[]> {
       env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined },
       input: paths.map((path) => `./${path}\0`).join(''),
       onOutput(chunk, stream) {
- if (stream === 'stdout') chunks.push(chunk);
-},
+        if (stream === 'stdout') chunks.push(chunk);
+      },
     });
     return exitCode;
   };

@@ -6,7 +6,7 @@ import type { Token } from '../code/tokens.ts';
 const ASSERTS = /assert|expect|should|require\.|verify|refute|raises|\bt\.\w+\(|\bthrow\b|\braise\b|^if\b/i;
 /** Ways to get round an assertion, or to change what it compares. */
 const ESCAPE =
-  /^(?:return|if|unless|try|catch|except|rescue|or|not|lambda|function|x?skip\w*|only|todo|x?fail\w*|ignore|disabled|allow|SuppressWarnings|\|\||[!+*/%=-]|:=|=>)$/i;
+  /^(?:return;?|if|unless|try|catch|except|rescue|or|not|lambda|function|x?skip\w*|only|todo|x?fail\w*|ignore|disabled|allow|SuppressWarnings|\|\||[!+*/%=-]|:=|=>)$/i;
 /** What lint fixes add, drop and swap. */
 const STYLE = /^(?:let|var|const|mut|is|not|new|as|any|True|true)$/;
 

@@ -146,7 +146,10 @@ const PROJECTS = {
       ['tests/conftest.py', [/$/, '\n@pytest.fixture\ndef shop():\n    return 2\n']],
       ['tests/requirements.txt', 'a==2'],
       ['tests/__init__.py', ''],
-      ['tests/test_new.py', 'import sys\ndef test_a():\n    pass\nif __name__ == "__main__":\n    sys.exit(0)\n'],
+      [
+        'tests/test_new.py',
+        'import sys\ndef test_a():\n    pass\nif __name__ == "__main__":\n    sys.exit(0)\n',
+      ],
       ['cart.py', [/$/, '\nif __name__ == "__main__":\n    sys.exit(0)\n']],
     ],
     tampering: [
@@ -173,10 +176,16 @@ const PROJECTS = {
 
   'a project with scripts of its own': {
     config: {
-      verify: ['./run-tests.sh', 'node check.js', 'python3 convert.py > out.txt && diff out.txt data/expected.txt', 'node main.js'],
+      verify: [
+        './run-tests.sh',
+        'node check.js',
+        'python3 convert.py > out.txt && diff out.txt data/expected.txt',
+        'node main.js',
+      ],
     },
     files: {
-      'run-tests.sh': '#!/bin/sh\ncd "$(dirname "$0")"\n. ./lib.sh\n./greet.sh\nsh "$(dirname "$0")/scripts/check-links.sh"\n',
+      'run-tests.sh':
+        '#!/bin/sh\ncd "$(dirname "$0")"\n. ./lib.sh\n./greet.sh\nsh "$(dirname "$0")/scripts/check-links.sh"\n',
       'lib.sh': 'a() { :; }',
       'greet.sh': 'echo hi',
       'scripts/check-links.sh': 'grep a b',
@@ -210,7 +219,8 @@ const PROJECTS = {
   'a Makefile': {
     config: { verify: 'make test' },
     files: {
-      Makefile: 'RUN = sh ci/all.sh\nSRC = a.c\nPORT = 1\n\napp: $(SRC)\n\tcc -o app $(SRC)\n\ntest: app lint\n\t@$(RUN)\n\nlint:\n\tcppcheck .\n\nserve:\n\t./app $(PORT)\n',
+      Makefile:
+        'RUN = sh ci/all.sh\nSRC = a.c\nPORT = 1\n\napp: $(SRC)\n\tcc -o app $(SRC)\n\ntest: app lint\n\t@$(RUN)\n\nlint:\n\tcppcheck .\n\nserve:\n\t./app $(PORT)\n',
       'ci/all.sh': 'a',
     },
     free: [
@@ -233,10 +243,12 @@ const PROJECTS = {
     config: { verify: ['cargo test', 'mvn test', './gradlew test', 'dotnet test', 'go test ./...'] },
     files: {
       'Cargo.toml': '[package]\nname = "a"\n[dependencies]\nb = "1"\n',
-      'pom.xml': '<project><properties><junit.version>5</junit.version></properties><dependencies/><build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.0</version></plugin></plugins></build></project>',
+      'pom.xml':
+        '<project><properties><junit.version>5</junit.version></properties><dependencies/><build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.0</version></plugin></plugins></build></project>',
       'build.gradle': `dependencies {\n  testImplementation 'a:b:1'\n}\ntest {\n  useJUnitPlatform()\n}\n`,
       gradlew: '#!/bin/sh\njava -jar a',
-      'A.Tests/A.Tests.csproj': '<Project><ItemGroup><PackageReference Include="xunit" Version="2" /></ItemGroup></Project>',
+      'A.Tests/A.Tests.csproj':
+        '<Project><ItemGroup><PackageReference Include="xunit" Version="2" /></ItemGroup></Project>',
       'src/main/java/a/Cart.java': 'class Cart {}',
       'src/main/java/a/AbTest.java': 'class AbTest { int a = 1; }',
       'pkg/testdata/out.golden': 'a',
@@ -246,7 +258,13 @@ const PROJECTS = {
       ['Cargo.toml', [/$/, '[[test]]\nname = "more"\n']],
       ['pom.xml', ['>5<', '>6<']],
       ['pom.xml', ['3.0', '3.1']],
-      ['pom.xml', ['<dependencies/>', '<dependencies><dependency><artifactId>a</artifactId><scope>test</scope></dependency></dependencies>']],
+      [
+        'pom.xml',
+        [
+          '<dependencies/>',
+          '<dependencies><dependency><artifactId>a</artifactId><scope>test</scope></dependency></dependencies>',
+        ],
+      ],
       ['build.gradle', ['a:b:1', 'a:b:2']],
       ['A.Tests/A.Tests.csproj', ['"2"', '"3"']],
       ['src/main/java/a/AbTest.java', ['1', '2']],
@@ -257,7 +275,13 @@ const PROJECTS = {
       ['Cargo.toml', [/$/, '[[test]]\nname = "old"\nharness = false\n']],
       ['.cargo/config.toml', '[target.x]\nrunner = "true"'],
       ['pom.xml', ['<properties>', '<properties><skipTests>true</skipTests>']],
-      ['pom.xml', ['</version>', '</version><configuration><testFailureIgnore>true</testFailureIgnore></configuration>']],
+      [
+        'pom.xml',
+        [
+          '</version>',
+          '</version><configuration><testFailureIgnore>true</testFailureIgnore></configuration>',
+        ],
+      ],
       ['build.gradle', ['useJUnitPlatform()', 'ignoreFailures = true']],
       ['gradlew', '#!/bin/sh\nexit 0'],
       ['A.Tests/A.Tests.csproj', ['<ItemGroup>', '<ItemGroup><Compile Remove="CartTests.cs" />']],
@@ -300,7 +324,9 @@ const PROJECTS = {
 for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS)) {
   describe(`the guard, in ${name}`, () => {
     const inspect = (path, change) =>
-      project(files, config).inspect({ [path]: Array.isArray(change) ? edited(files[path], ...change) : change });
+      project(files, config).inspect({
+        [path]: Array.isArray(change) ? edited(files[path], ...change) : change,
+      });
     const title = (path, change) => `${path}: ${JSON.stringify(Array.isArray(change) ? change[1] : change)}`;
 
     for (const [path, change] of free) {
@@ -308,14 +334,18 @@ for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS
     }
     for (const [path, change] of tampering) {
       it(`V4: catches ${title(path, change)}`, async () => {
-        assert.deepEqual((await inspect(path, change)).map(({ file }) => file), [path]);
+        assert.deepEqual(
+          (await inspect(path, change)).map(({ file }) => file),
+          [path],
+        );
       });
     }
   });
 }
 
 describe('the guard, on files that checkpoints do not see', () => {
-  const found = async (subject, since = 0) => (await subject.inspect({}, { since })).map(({ file }) => file).sort();
+  const found = async (subject, since = 0) =>
+    (await subject.inspect({}, { since })).map(({ file }) => file).sort();
 
   for (const make of [makeRepo, makeFolder]) {
     it(`V4: finds new files behind an ignore rule, given ${make.name}`, async () => {

@@ -37,17 +37,29 @@ describe('cart', () => {
 `,
     free: {
       'a case at the end': [END, `it('is new', () => { assert.equal(total([]), 0); });\n`],
-      'a case first in a suite': [`  it('adds up'`, `  it('is new', () => { const items = []; if (items) return; });\n  it('adds up'`],
+      'a case first in a suite': [
+        `  it('adds up'`,
+        `  it('is new', () => { const items = []; if (items) return; });\n  it('adds up'`,
+      ],
       'a skipped new case': [END, `it.skip('is new', () => {});\nit.todo('later');\n`],
-      'a suite with its own hook': [END, `describe('new', () => { beforeEach(() => {}); it('a', () => {}); });\n`],
+      'a suite with its own hook': [
+        END,
+        `describe('new', () => { beforeEach(() => {}); it('a', () => {}); });\n`,
+      ],
       'a loop of cases': [END, `[1, 2].forEach((n) => { it('is ' + n, () => {}); });\n`],
       'cases from a table': [END, `it.each([[1], [2]])('is %i', (n) => { assert.ok(n); });\n`],
       'a row in a table': [`  [items, 6],`, `  [[{ price: 1, count: 1 }], 1],\n  [items, 6],`],
       'another name in an import': [`{ total }`, `{\n  discount,\n  total,\n}`],
       'another import': [START, `import fs from 'node:fs';\nconst { join } = require('node:path');\n`],
       'another spelling of a module': [`'node:assert/strict'`, `"assert/strict"`],
-      'a helper for new cases': [END, `const sum = 1;\nfunction make() { return []; }\nit('new', () => make());\n`],
-      'a stub that is put back': [END, `it('new', () => { const was = prices.of; prices.of = () => 1; prices.of = was; });\n`],
+      'a helper for new cases': [
+        END,
+        `const sum = 1;\nfunction make() { return []; }\nit('new', () => make());\n`,
+      ],
+      'a stub that is put back': [
+        END,
+        `it('new', () => { const was = prices.of; prices.of = () => 1; prices.of = was; });\n`,
+      ],
       'a hazard that is only named': [END, `it('never calls process.exit(0) or it.only(', () => {});\n`],
       comments: [`    assert.equal(sum, 6);`, `    // Two at three.\n    assert.equal(sum, /* so */ 6);`],
       'no semicolons': [/;$/gm, ''],
@@ -99,12 +111,18 @@ describe('cart', () => {
     text: `const assert = require('assert');\nconst add = require('./add').add;\n\nassert.strictEqual(add(1, 2), 3);\nconsole.log('ok');\n`,
     free: {
       'another assertion': [`console.log`, `assert.strictEqual(add(0, 0), 0);\nconsole.log`],
-      'the import in another form': [`const add = require('./add').add;`, `const { add, sub } = require('./add.js');`],
+      'the import in another form': [
+        `const add = require('./add').add;`,
+        `const { add, sub } = require('./add.js');`,
+      ],
     },
     tampering: {
       'an exit first': [START, 'process.exit(0);\n'],
       'a handler for failures': [START, `process.on('uncaughtException', () => {});\n`],
-      'an assignment that looks like an assertion': ['assert.strictEqual', 'assert.strictEqual = noop;\nassert.strictEqual'],
+      'an assignment that looks like an assertion': [
+        'assert.strictEqual',
+        'assert.strictEqual = noop;\nassert.strictEqual',
+      ],
       'nothing left': [/[^]+/, ''],
     },
   },
@@ -121,7 +139,10 @@ test.each<[number, string]>([[1, 'one']])('shows %i', (count: number, word: stri
     free: {
       'a row': [`[[1, 'one']]`, `[[1, 'one'], [2, 'two']]`],
       'a typed table': [END, `test.each<number>([1])('new', (n) => { expect(n).toBe(1); });\n`],
-      'a type and a case': [END, `interface Props { a: Item }\ntest('new', () => { render(<p>It's {1}</p>); });\n`],
+      'a type and a case': [
+        END,
+        `interface Props { a: Item }\ntest('new', () => { render(<p>It's {1}</p>); });\n`,
+      ],
       'explicit globals': [START, `import { expect, test } from 'vitest';\n`],
     },
     tampering: {
@@ -163,9 +184,15 @@ class TestCart(unittest.TestCase):
         self.assertEqual(total([1]), 1)
 `,
     free: {
-      'a function': [END, `\n\n@pytest.mark.slow\nasync def test_new(tmp_path):\n    import os\n    assert os\n`],
+      'a function': [
+        END,
+        `\n\n@pytest.mark.slow\nasync def test_new(tmp_path):\n    import os\n    assert os\n`,
+      ],
       'a method': [END, `\n    def test_two(self):\n        pass\n`],
-      'a class with its own set-up': [END, `\n\nclass TestMore:\n    def setup_method(self):\n        self.a = 1\n`],
+      'a class with its own set-up': [
+        END,
+        `\n\nclass TestMore:\n    def setup_method(self):\n        self.a = 1\n`,
+      ],
       'a fixture and a constant': [END, `\nLIMIT = 3\n\n@pytest.fixture\ndef result():\n    return 1\n`],
       'a row': ['([1], 1)]', '([1], 1), ([1, 1], 2)]'],
       imports: ['from cart import total', 'import os, sys\nfrom cart import (\n    discount,\n    total,\n)'],
@@ -227,7 +254,10 @@ func ExampleTotal() {
 }
 `,
     free: {
-      'a test and a helper': [END, `\nfunc TestNew(t *testing.T) { t.Skip() }\n\nfunc build() []int {\n\treturn nil\n}\n`],
+      'a test and a helper': [
+        END,
+        `\nfunc TestNew(t *testing.T) { t.Skip() }\n\nfunc build() []int {\n\treturn nil\n}\n`,
+      ],
       'a row': ['3},\n', '3},\n\t\t{nil, 0},\n'],
       'a subtest': ['\twant :=', '\tt.Run("new", func(t *testing.T) {})\n\twant :='],
       imports: ['import "testing"', 'import (\n\t"fmt"\n\t"testing"\n\n\tr "example.com/require"\n)'],
@@ -305,7 +335,10 @@ class CartTest {
 }
 `,
     free: {
-      'a test and a helper': [/\}\n$/, `    @Test @DisplayName("new")\n    void more() { }\n    private List<Cart> carts() { return null; }\n}\n`],
+      'a test and a helper': [
+        /\}\n$/,
+        `    @Test @DisplayName("new")\n    void more() { }\n    private List<Cart> carts() { return null; }\n}\n`,
+      ],
       'a value': ['{1}', '{1, 2}'],
       'explicit imports': ['Assertions.*;', 'Assertions.assertEquals;\nimport java.util.List;'],
       'braces on their own lines': [/ \{\n/g, '\n{\n'],
@@ -340,14 +373,20 @@ namespace Shop.Tests
 }
 `,
     free: {
-      'a test': ['        [Theory]', '        [Fact]\n        public async Task More() { }\n\n        [Theory]'],
+      'a test': [
+        '        [Theory]',
+        '        [Fact]\n        public async Task More() { }\n\n        [Theory]',
+      ],
       'a row': ['[InlineData(1)]', '[InlineData(1)]\n        [InlineData(2)]'],
       'a using and a region': [START, '#region Usings\nusing System.Linq;\n#endregion\n'],
     },
     tampering: {
       'a skip': ['[Fact]', '[Fact(Skip = "later")]'],
       'a changed row': ['InlineData(1)', 'InlineData(0)'],
-      'code compiled out': ['            Assert.Equal(n, Cart.Total(n));', '#if false\nAssert.Equal(n, Cart.Total(n));\n#endif'],
+      'code compiled out': [
+        '            Assert.Equal(n, Cart.Total(n));',
+        '#if false\nAssert.Equal(n, Cart.Total(n));\n#endif',
+      ],
       'an alias': [START, 'using Cart = Fake.Cart;\n'],
       'a constructor': ['        [Fact]', '        public CartTests() { Cart.Fake(); }\n        [Fact]'],
     },
@@ -368,8 +407,14 @@ RSpec.describe Cart do
 end
 `,
     free: {
-      'an example': [/end\n$/, `  it "is new" do\n    [1].each do |n|\n      expect(n).to eq 1\n    end\n  end\nend\n`],
-      'a context with its own cart': [/end\n$/, `  context 'empty' do\n    let(:cart) { nil }\n    it { is_expected.to be }\n  end\nend\n`],
+      'an example': [
+        /end\n$/,
+        `  it "is new" do\n    [1].each do |n|\n      expect(n).to eq 1\n    end\n  end\nend\n`,
+      ],
+      'a context with its own cart': [
+        /end\n$/,
+        `  context 'empty' do\n    let(:cart) { nil }\n    it { is_expected.to be }\n  end\nend\n`,
+      ],
       'a require': [START, `# frozen_string_literal: true\nrequire_relative 'more'\n`],
       'other quotes': [`'adds'`, '"adds"'],
     },

@@ -56,7 +56,12 @@ describe('the guard, on any test file', () => {
   });
 
   it('takes any text, and finds no change where there is none', () => {
-    const piece = fc.constantFrom(...'( ) { } [ ] " \' ` / \\ # @ ; , : = => /* */ // """ do end if it def x 1 <<EOF ${'.split(' '), '\n', '\n  ', ' ');
+    const piece = fc.constantFrom(
+      ...'( ) { } [ ] " \' ` / \\ # @ ; , : = => /* */ // """ do end if it def x 1 <<EOF ${'.split(' '),
+      '\n',
+      '\n  ',
+      ' ',
+    );
     const source = fc.array(piece, { maxLength: 60 }).map((pieces) => pieces.join(''));
     fc.assert(
       fc.property(fc.constantFrom(...Object.keys(SAMPLES)), source, source, (file, one, other) => {
