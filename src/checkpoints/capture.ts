@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { type ObjectWriter, gitObject } from './object-writer.ts';
-import { LINK_MODE, type Sighting, asFailure, isFile, sightingOf } from './stamp.ts';
+import { LINK_MODE, type Look, type Sighting, asFailure, isFile, sightingOf } from './stamp.ts';
 
 export const LARGEST_FILE = 50 << 20;
 const LARGEST_IN_MEMORY = 256 << 10;
@@ -20,7 +20,7 @@ const close = promisify(fs.close);
 export async function capture(
   writer: ObjectWriter,
   file: string | Buffer,
-  seen: Sighting,
+  seen: Look,
   heldId?: string,
 ): Promise<Captured> {
   async function store(content: Buffer): Promise<string> {
@@ -29,6 +29,7 @@ export async function capture(
     return blob.id;
   }
 
+  if (typeof seen === 'string') return seen;
   if (seen.mode === LINK_MODE) {
     const target = await readlink(file, 'buffer').catch(asFailure);
     return typeof target === 'string' ? target : { ...seen, id: await store(target) };

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { dirname, relative, sep } from 'node:path';
+import { dirname } from 'node:path';
 import { ignoreRules } from './ignore-rules.ts';
 import { inSlices } from './pacing.ts';
-import { type RawPath, addWithParents, childOf, nameOf, parentOf, toRaw } from './paths.ts';
+import { type RawPath, addWithParents, childOf, nameOf, parentOf, rawPathFrom } from './paths.ts';
 import { type Repository, findRepository, trackedFiles } from './repository.ts';
-import { watchStamps } from './stamp.ts';
+import { watchFiles } from './stamp.ts';
 import type { StoreOptions } from './types.ts';
 
 /** Decides which paths belong in checkpoints. */
@@ -59,7 +59,7 @@ const PLACEHOLDER = /^\.(gitkeep|gitignore|keep)$/;
 
 interface Watched {
   repository: Repository;
-  indexChanged: (files: string[]) => Promise<boolean>;
+  indexChanged: () => Promise<boolean>;
   listingHash?: string;
 }
 
@@ -69,22 +69,25 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
   const tracked = new Set<RawPath>();
   const sourceFolders = new Set<RawPath>();
   const kept = new Set<RawPath>();
-  const fromRoot = (folder: string): RawPath => toRaw(relative(root, folder).replaceAll(sep, '/'));
   // Journals lie beside the store.
-  const offLimits = new Set([storeFolder, dirname(storeFolder)].map(fromRoot));
+  const offLimits = new Set([storeFolder, dirname(storeFolder)].map((folder) => rawPathFrom(root, folder)));
 
   async function readTracked(each: Watched): Promise<boolean> {
-    if (!(await each.indexChanged([each.repository.indexFile]))) return false;
+    if (!(await each.indexChanged())) return false;
     const listing = await trackedFiles(each.repository);
     // Even `git status` rewrites the index.
     const hash = createHash('sha1').update(listing, 'latin1').digest('hex');
     if (hash === each.listingHash) return false;
     each.listingHash = hash;
+    let lastFolder = '';
     for await (const names of inSlices(listing.split('\0').slice(0, -1), 5000)) {
       for (const name of names) {
         const path = childOf(each.repository.path, name);
-        addWithParents(tracked, path);
-        if (!PLACEHOLDER.test(nameOf(path))) addWithParents(sourceFolders, parentOf(path));
+        const folder = parentOf(path);
+        tracked.add(path);
+        if (folder === lastFolder) continue;
+        addWithParents(tracked, folder);
+        if (!PLACEHOLDER.test(nameOf(path))) addWithParents(sourceFolders, (lastFolder = folder));
       }
     }
     return true;
@@ -92,9 +95,9 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
 
   async function watch(repository: Repository | undefined): Promise<void> {
     if (!repository) return;
-    const each = { repository, indexChanged: watchStamps() };
+    const each = { repository, indexChanged: watchFiles([repository.indexFile]) };
     watched.set(repository.path, each);
-    offLimits.add(fromRoot(repository.gitFolder));
+    offLimits.add(rawPathFrom(root, repository.gitFolder));
     await readTracked(each);
   }
 
@@ -115,7 +118,9 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
       return changes.includes(true);
     },
     isKept: (path) => tracked.has(path) || kept.has(path),
-    keep: (path) => addWithParents(kept, path),
+    keep(path) {
+      if (!tracked.has(path)) addWithParents(kept, path);
+    },
     async leftOut(paths) {
       const ignored = await rules.ignored(paths.filter((path) => !IN_CACHE.test(path)));
       return new Set(paths.filter((path) => ignored.has(path) || IN_CACHE.test(path)));

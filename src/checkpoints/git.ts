@@ -3,7 +3,7 @@ import { execa, type ResultPromise } from 'execa';
 import { RalphError } from '../errors.ts';
 
 export interface GitOptions {
-  input?: Buffer;
+  input?: Buffer[];
   env?: Record<string, string>;
 }
 
@@ -15,14 +15,20 @@ export type GitProcess = ResultPromise<{ encoding: 'buffer'; reject: false; buff
  */
 export function startGit(args: string[], { input, env }: GitOptions = {}): GitProcess {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name));
-  return execa('git', ['-c', 'core.fsmonitor=', ...args], {
+  const git = execa('git', ['-c', 'core.fsmonitor=', ...args], {
     env: { ...Object.fromEntries(inherited), GIT_FLUSH: '0', GIT_NO_LAZY_FETCH: '1', ...env },
     extendEnv: false,
     encoding: 'buffer',
     reject: false,
+    // Its signal handlers would make a write past the user's file size limit fatal.
+    cleanup: false,
     buffer: { stdout: false },
-    ...(input && { input }),
   });
+  if (input) {
+    for (const chunk of input) git.stdin.write(chunk);
+    git.stdin.end();
+  }
+  return git;
 }
 
 /** Gives git's output with one character for each byte. Exit code 1 is git's "none", not a failure. */
@@ -42,6 +48,14 @@ export async function succeeded(git: GitProcess): Promise<void> {
   throw new Error(Buffer.from(stderr).toString().trim() || shortMessage);
 }
 
+/** For a command whose failure is an answer too. Only the lack of git itself is thrown. */
+export function outputOrNothing(output: Promise<string>): Promise<string> {
+  return output.catch((error: unknown) => {
+    if (error instanceof RalphError) throw error;
+    return '';
+  });
+}
+
 /** Points git at the store, with none of the user's configuration. */
 export function storeEnv(storeFolder: string): Record<string, string> {
   return {
@@ -54,6 +68,6 @@ export function storeEnv(storeFolder: string): Record<string, string> {
 }
 
 /** For git's `-z --stdin`. */
-export function zeroTerminated(items: string[]): Buffer {
-  return Buffer.from(`${items.join('\0')}\0`, 'latin1');
+export function zeroTerminated(items: string[]): Buffer[] {
+  return [Buffer.from(`${items.join('\0')}\0`, 'latin1')];
 }

@@ -1,14 +1,14 @@
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import { runGit, zeroTerminated } from './git.ts';
-import { type RawPath, toRaw } from './paths.ts';
+import { type RawPath, rawPathFrom } from './paths.ts';
 import { type Repository, globalExcludesFile } from './repository.ts';
-import { watchStamps } from './stamp.ts';
+import { watchFiles } from './stamp.ts';
 import type { StoreOptions } from './types.ts';
 
 export interface IgnoreRules {
   ignored(paths: RawPath[]): Promise<Set<RawPath>>;
   /** Whether the rules that lie outside the workspace may have changed since the last call. */
-  haveChanged(): Promise<boolean>;
+  haveChanged: () => Promise<boolean>;
 }
 
 /** Git itself reads the rules, so that they mean exactly what they mean to the user. */
@@ -28,12 +28,11 @@ export async function ignoreRules(
     }
   }
 
-  const haveChanged = watchStamps();
-  return { ignored: (paths) => checkIgnore(root, paths, env), haveChanged: () => haveChanged(files) };
+  return { ignored: (paths) => checkIgnore(root, paths, env), haveChanged: watchFiles(files) };
 }
 
 async function ignoresWorkspace({ top, folder }: Repository): Promise<boolean> {
-  const path = toRaw(relative(top, folder).replaceAll(sep, '/'));
+  const path = rawPathFrom(top, folder);
   return path !== '' && (await checkIgnore(top, [path])).size > 0;
 }
 

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
+import { access, mkdir, open, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreMissing } from '../errors.ts';
 import type { StoreOptions } from './types.ts';
@@ -11,6 +11,11 @@ import type { StoreOptions } from './types.ts';
 //   HEAD, refs/, objects/, info/       only so that git accepts the folder
 //   runs/<run>/objects/                loose objects and packs
 //   runs/<run>/<root>.files, .index    what the run knows of the files in one root
+
+const GIT_FILES = {
+  HEAD: 'ref: refs/heads/none\n',
+  'info/attributes': '* -text -filter -ident -working-tree-encoding\n',
+};
 
 export const runFolder = (storeFolder: string, runId: string): string =>
   join(storeFolder, 'runs', encodeURIComponent(runId).replaceAll('.', '%2E'));
@@ -35,14 +40,26 @@ export async function otherRuns(run: StoreOptions): Promise<StoreOptions[]> {
 export async function createStore(run: StoreOptions): Promise<void> {
   const inStore = (name: string): string => join(run.storeFolder, name);
   for (const name of ['refs', 'objects', 'info', 'runs']) await mkdir(inStore(name), { recursive: true });
-  await replaceFile(inStore('HEAD'), 'ref: refs/heads/none\n');
-  await replaceFile(inStore('info/attributes'), '* -text -filter -ident -working-tree-encoding\n');
+  for (const [name, text] of Object.entries(GIT_FILES)) {
+    await access(inStore(name)).catch(() => replaceFile(inStore(name), [Buffer.from(text)]));
+  }
   // Private, because it holds copies of files that may be.
   await mkdir(join(objectsFolder(run), 'pack'), { recursive: true, mode: 0o700 });
 }
 
-export async function replaceFile(file: string, content: string | Buffer | Buffer[]): Promise<void> {
+export async function replaceFile(file: string, chunks: Buffer[]): Promise<void> {
   const draft = `${file}.${randomUUID()}`;
-  await writeFile(draft, content);
+  await writeChunks(draft, chunks, 'wx');
   await rename(draft, file);
+}
+
+export async function writeChunks(file: string, chunks: Buffer[], flags: string | number): Promise<void> {
+  const handle = await open(file, flags);
+  try {
+    const { bytesWritten } = await handle.writev(chunks);
+    if (bytesWritten < chunks.reduce((sum, { length }) => sum + length, 0))
+      throw new Error(`no room to write ${file}`);
+  } finally {
+    await handle.close();
+  }
 }

@@ -1,6 +1,6 @@
 import { delimiter, relative } from 'node:path';
 import { RalphError } from '../errors.ts';
-import { type GitProcess, startGit, storeEnv } from './git.ts';
+import { type GitProcess, outputOrNothing, startGit, storeEnv, succeeded } from './git.ts';
 import { objectsFolder, otherRuns } from './layout.ts';
 import { objectHash } from './object-writer.ts';
 import { oneAtATime } from './pacing.ts';
@@ -121,7 +121,8 @@ async function startBatch(run: StoreOptions): Promise<Batch> {
   return {
     async ask(id) {
       git.stdin.write(`${id}\n`);
-      while (!unread.includes('\n')) if (!(await readMore())) return '';
+      while (!unread.includes('\n'))
+        if (!(await readMore())) return outputOrNothing(succeeded(git).then(() => ''));
       return consume(unread.indexOf('\n') + 1)
         .toString()
         .trim();

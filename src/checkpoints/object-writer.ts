@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createDeflate, deflateSync } from 'node:zlib';
 import { runGit, storeEnv } from './git.ts';
-import { inParallel, inSlices } from './pacing.ts';
+import { inParallel, inSlices, oneAtATime } from './pacing.ts';
 
 export type ObjectType = 'blob' | 'tree';
 
@@ -40,6 +40,8 @@ export function gitObject(type: ObjectType, content: Buffer): GitObject {
 export function objectWriter(storeFolder: string, folder: string): ObjectWriter {
   let batch = new Map<string, GitObject>();
   let batchBytes = 0;
+  const isFull = (): boolean => batchBytes >= BATCH_BYTES || batch.size >= BATCH_OBJECTS;
+  const inTurn = oneAtATime();
 
   async function flush(): Promise<void> {
     const objects = [...batch.values()];
@@ -47,7 +49,10 @@ export function objectWriter(storeFolder: string, folder: string): ObjectWriter 
     batchBytes = 0;
     if (objects.length >= PACK_FROM_OBJECTS) {
       const env = { ...storeEnv(storeFolder), GIT_OBJECT_DIRECTORY: folder };
-      await runGit(['index-pack', '--stdin'], { env, input: await encodePack(objects) });
+      await runGit(['-c', 'core.fsync=none', 'index-pack', '--stdin'], {
+        env,
+        input: await encodePack(objects),
+      });
       return;
     }
     await inParallel(objects, ({ id, type, content }) =>
@@ -59,11 +64,11 @@ export function objectWriter(storeFolder: string, folder: string): ObjectWriter 
   }
 
   return {
-    flush,
+    flush: () => inTurn(flush),
     async add(object) {
       batch.set(object.id, object);
       batchBytes += object.content.length;
-      if (batchBytes >= BATCH_BYTES || batch.size >= BATCH_OBJECTS) await flush();
+      if (isFull()) await inTurn(async () => isFull() && flush());
     },
     addStream: (size, chunks) => writeLoose(folder, (draft) => streamBlob(draft, size, chunks)),
   };
@@ -80,6 +85,21 @@ function compress(content: Buffer): Buffer {
     memLevel: windowBits - 7,
     chunkSize: content.length + 128,
   });
+}
+
+/** A zlib stream of one stored block (RFC 1950 and 1951). Trees are mostly ids, which do not compress. */
+function uncompressed(content: Buffer): Buffer {
+  if (content.length > 0xffff) return compress(content);
+  const stream = Buffer.allocUnsafe(content.length + 11);
+  stream.set([0x78, 0x01, 0x01]);
+  stream.writeUInt16LE(content.length, 3);
+  stream.writeUInt16LE(content.length ^ 0xffff, 5);
+  stream.set(content, 7);
+  let [low, high] = [1, 0];
+  for (let at = 0; at < content.length; at++) high += low += content[at] ?? 0;
+  stream.writeUInt16BE(high % 65521, content.length + 7);
+  stream.writeUInt16BE(low % 65521, content.length + 9);
+  return stream;
 }
 
 async function writeLoose(
@@ -120,15 +140,22 @@ async function streamBlob(
 }
 
 /** See gitformat-pack(5). */
-async function encodePack(objects: GitObject[]): Promise<Buffer> {
+async function encodePack(objects: GitObject[]): Promise<Buffer[]> {
   const start = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1');
   start.writeUInt32BE(objects.length, 8);
-  const parts: Buffer[] = [start];
+  const chunks: Buffer[] = [start];
   for await (const slice of inSlices(objects, 100)) {
-    for (const { type, content } of slice) parts.push(packedHeader(type, content.length), compress(content));
+    const parts = slice.flatMap(({ type, content }) => [
+      packedHeader(type, content.length),
+      type === 'tree' ? uncompressed(content) : compress(content),
+    ]);
+    chunks.push(Buffer.concat(parts));
   }
-  const body = Buffer.concat(parts);
-  return Buffer.concat([body, createHash('sha1').update(body).digest()]);
+  return withChecksum(chunks);
+}
+
+export function withChecksum(chunks: Buffer[]): Buffer[] {
+  return [...chunks, chunks.reduce((hash, chunk) => hash.update(chunk), createHash('sha1')).digest()];
 }
 
 function packedHeader(type: ObjectType, size: number): Buffer {

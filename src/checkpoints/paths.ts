@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { lstat } from 'node:fs/promises';
+import { relative, sep } from 'node:path';
 import { RalphError, ignoreMissing } from '../errors.ts';
 
 /**
@@ -29,6 +30,9 @@ export function toRaw(text: string): RawPath {
       : Buffer.from(character).toString('latin1'),
   );
 }
+
+export const rawPathFrom = (folder: string, file: string): RawPath =>
+  toRaw(relative(folder, file).replaceAll(sep, '/'));
 
 /** The path as `node:fs` takes it. */
 export function onDisk(root: string, path: RawPath): string | Buffer {

@@ -1,9 +1,11 @@
+import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { RalphError } from '../errors.ts';
-import { runGit, zeroTerminated } from './git.ts';
-import { type RawPath, childOf, toText } from './paths.ts';
-import { type Stamp, packStamp } from './stamp.ts';
+
+import { type EntryTable, decodeIndex } from './git-index.ts';
+import { outputOrNothing, runGit, zeroTerminated } from './git.ts';
+import { type RawPath, childOf, rawPathFrom, toText } from './paths.ts';
+import { modifiedAt } from './stamp.ts';
 
 // Questions to the user's repositories. None of them writes anything, or runs a hook or a filter.
 
@@ -14,13 +16,6 @@ export interface Repository {
   top: string;
   gitFolder: string;
   indexFile: string;
-}
-
-/** A file's blob, which holds for as long as the file keeps this stamp. */
-export interface Stamped {
-  path: RawPath;
-  stamp: Stamp;
-  id: string;
 }
 
 export async function findRepository(root: string, path: RawPath): Promise<Repository | undefined> {
@@ -35,23 +30,17 @@ export async function findRepository(root: string, path: RawPath): Promise<Repos
 /** Paths from `folder`, each ended by a zero byte. */
 export const trackedFiles = ({ folder }: Repository): Promise<string> => ask(folder, ['ls-files', '-z']);
 
-const INDEX_ENTRY =
-  /\d+ (?<id>[0-9a-f]{40}) 0\t(?<name>[^\0]+)\0 +ctime: (\d+):(\d+)\s+mtime: (\d+):(\d+)\s+dev: \d+\s+ino: (\d+)\s+uid: (\d+)\s+gid: (\d+)\s+size: (\d+)/g;
-
-/** What the index says of files that last changed before `writtenAt`. Git cannot vouch for later ones. */
-export async function indexEntries(
-  { folder, path }: Repository,
-  writtenAt: number,
-): Promise<Iterable<Stamped>> {
-  const listing = await ask(folder, ['ls-files', '-z', '--stage', '--debug']);
-  return (function* () {
-    for (const [, id = '', name = '', ...digits] of listing.matchAll(INDEX_ENTRY)) {
-      const fields = digits.map(Number);
-      const [seconds = 0, nanoseconds = 0] = fields;
-      if (seconds * 1e3 + nanoseconds / 1e6 < writtenAt)
-        yield { path: childOf(path, name), stamp: packStamp(fields), id };
-    }
-  })();
+/** What the index says of the files that last changed before it was written. Git cannot vouch for later ones. */
+export async function readIndex({ path, folder, top, indexFile }: Repository): Promise<EntryTable> {
+  const writtenAt = await modifiedAt(indexFile);
+  const prefix = folder === top ? '' : `${rawPathFrom(top, folder)}/`;
+  const table = await decodeIndex(await readFile(indexFile).catch(() => Buffer.alloc(0)), (fromTop) =>
+    fromTop.startsWith(prefix) ? childOf(path, fromTop.slice(prefix.length)) : undefined,
+  );
+  table.offsets.forEach(
+    (offset, listed) => table.changedBefore(offset, writtenAt) || table.offsets.delete(listed),
+  );
+  return table;
 }
 
 /** Those of `paths` whose blob may differ from the bytes on disk and yet be as long. */
@@ -76,8 +65,5 @@ export async function globalExcludesFile(root: string): Promise<string> {
 
 /** A repository that git refuses to read counts as none: its files are then covered as any others. */
 function ask(folder: string, args: string[]): Promise<string> {
-  return runGit(['-C', folder, ...args]).catch((error: unknown) => {
-    if (error instanceof RalphError) throw error;
-    return '';
-  });
+  return outputOrNothing(runGit(['-C', folder, ...args]));
 }

@@ -14,7 +14,7 @@ import {
   parentOf,
   toText,
 } from './paths.ts';
-import { LINK_MODE, type Stamp, isFolder, look } from './stamp.ts';
+import { LINK_MODE, type Stamp, isFolder, isSameStamp, look } from './stamp.ts';
 import { type CheckpointView, type FileEntry, isSameFile, viewCheckpoint } from './tree.ts';
 import type { RestoreResult, Uncovered } from './types.ts';
 import { DRAFT_PREFIX } from './walk.ts';
@@ -56,7 +56,13 @@ export async function restore(
 
   // Removals go first: they make room where a file and a folder swap, or a name changes its case.
   await inParallel(removals, (step) => remove(root, step));
-  await tidyFolders(root, target, paths);
+  const leftAlone = new Set(planned.filter(({ skipped }) => skipped).map(({ path }) => path));
+  // Paths that needed no step count too: a restore that was killed may have made only their folders.
+  await tidyFolders(
+    root,
+    target,
+    paths.filter((path) => !leftAlone.has(path)),
+  );
   const makeFolders = folderMaker(root, target);
   await inParallel(writes, async (step) => {
     const isWritten =
@@ -93,8 +99,7 @@ async function plan(to: CheckpointView, from: CheckpointView, paths: RawPath[]):
 async function secureCopy({ root, workspace }: Restoring, step: Step): Promise<void> {
   if (!step.current || !(await isReachable(root, step.path))) return;
   const file = onDisk(root, step.path);
-  const seen = await look(file);
-  const captured = typeof seen === 'string' ? seen : await capture(workspace.writer, file, seen);
+  const captured = await capture(workspace.writer, file, await look(file));
   if (typeof captured !== 'string' && isSameFile(captured, step.current)) step.copied = captured.stamp;
 }
 
@@ -110,11 +115,11 @@ async function makeRoom(root: string, { path, copied }: Step): Promise<boolean> 
   const seen = await look(onDisk(root, path));
   if (typeof seen === 'string') return seen === 'missing';
   if (isFolder(seen.mode)) return removeIfHollow(root, path);
-  return copied !== undefined && withoutChangeTime(seen.stamp) === withoutChangeTime(copied);
+  return copied !== undefined && isSameStamp(withoutChangeTime(seen.stamp), withoutChangeTime(copied));
 }
 
 /** Replacing one hard link of a file moves the change time of the others. */
-const withoutChangeTime = (stamp: Stamp): string => stamp.slice(8);
+const withoutChangeTime = (stamp: Stamp): Stamp => stamp.slice(2);
 
 async function removeIfHollow(root: string, folder: RawPath): Promise<boolean> {
   const children = await readdir(onDisk(root, folder), { withFileTypes: true, encoding: 'latin1' });

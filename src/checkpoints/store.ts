@@ -28,6 +28,7 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
         return await job((workspace ??= await openWorkspace(run, recent.add)));
       } catch (error) {
         // What it remembers may now be ahead of what is on disk.
+        await workspace?.close();
         workspace = undefined;
         throw error;
       }
@@ -78,9 +79,9 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
       ),
 
     close: () =>
-      inTurn(() => {
+      inTurn(async () => {
+        await Promise.all([workspace?.close(), reader.close()]);
         workspace = undefined;
-        return reader.close();
       }),
   };
 }

@@ -1,67 +1,85 @@
-import { createHash } from 'node:crypto';
 import { access } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { decodeEntries, indexBuilder } from './git-index.ts';
 import { runGit, storeEnv } from './git.ts';
 import { replaceFile, rootFile } from './layout.ts';
-import { inSlices } from './pacing.ts';
-import type { RawPath } from './paths.ts';
-import { gitMode } from './tree.ts';
+import { type RawPath, childOf } from './paths.ts';
 import type { StoreOptions } from './types.ts';
-import type { File } from './walk.ts';
+import type { Folder } from './walk.ts';
 
-// Git compares stamps several times as fast as Node, so files that lie still are handed to it, in an
-// index that serves no other purpose. It only says where to look: whatever it reports is looked at again.
+/**
+ * Git compares stamps several times as fast as Node, so files that lie still are handed to it, in an
+ * index that serves no other purpose. It only says where to look: what it reports is looked at again.
+ */
+export interface Sweeper {
+  /** The files that may have changed, or nothing if any may have. Add to it each file that is new. */
+  suspects(): Promise<Set<RawPath> | undefined>;
+  /** Hands over the files under `top`, which were all as listed at `time` or later. Works in the background. */
+  handOver(top: Folder, time: number): void;
+  idle(): Promise<void>;
+}
 
-/** With fewer files than this, starting git costs more than it saves. */
+/** With fewer files than this to look at, starting git, or writing its index anew, does not pay. */
 export const WORTH_SWEEPING = 1000;
 
-/** Git compares whole seconds, so it would miss an edit in the same second as the one before. */
-export const canBeSwept = (file: File): boolean => file.state === 'stored' && file.quietFor > 1000;
+/** Git compares whole seconds, so it would miss an edit in the same second as the last. */
+const STILL_AFTER_MS = 1100;
 
-/** The swept files whose stamps have changed. */
-export async function sweep(run: StoreOptions): Promise<Set<RawPath>> {
-  const env = {
-    ...storeEnv(run.storeFolder),
-    GIT_WORK_TREE: run.root,
-    GIT_INDEX_FILE: rootFile(run, 'index'),
+export function sweeper(run: StoreOptions): Sweeper {
+  const indexFile = rootFile(run, 'index');
+  const env = { ...storeEnv(run.storeFolder), GIT_WORK_TREE: run.root, GIT_INDEX_FILE: indexFile };
+  let unswept: Set<RawPath> | undefined;
+  let writing = Promise.resolve();
+
+  async function writeIndex(top: Folder, time: number): Promise<void> {
+    const index = indexBuilder();
+    const lively = await collectStill(top, time - STILL_AFTER_MS, index.add);
+    await replaceFile(indexFile, index.finish());
+    unswept = lively;
+  }
+
+  return {
+    async suspects() {
+      if (!unswept) return undefined;
+      const [changed] = await Promise.all([
+        runGit(['-C', run.root, 'diff-files', '-z', '--name-only'], { env }),
+        // Git would take a missing index for an empty one.
+        access(indexFile),
+      ]);
+      for (const path of changed.split('\0').slice(0, -1)) unswept.add(path);
+      return unswept;
+    },
+    handOver(top, time) {
+      // Git for Windows knows no ctime. If writing fails, the old index stands, and nothing is missed.
+      if (process.platform !== 'win32') writing = writeIndex(top, time).catch(() => {});
+    },
+    idle: () => writing,
   };
-  // Git would take a missing index for an empty one.
-  const [changed] = await Promise.all([
-    runGit(['-C', run.root, 'diff-files', '-z', '--name-only'], { env }),
-    access(env.GIT_INDEX_FILE),
-  ]);
-  return new Set(changed.split('\0').slice(0, -1));
 }
 
-/** Writes version 2 of gitformat-index(5). */
-export async function startSweeping(run: StoreOptions, files: File[]): Promise<void> {
-  const header = Buffer.from('DIRC\0\0\0\x02\0\0\0\0', 'latin1');
-  header.writeUInt32BE(files.length, 8);
-  const parts: Buffer[] = [header];
-  const checksum = createHash('sha1').update(header);
-  for await (const slice of inSlices(files.toSorted((a, b) => (a.path < b.path ? -1 : 1)))) {
-    const entries = encodeEntries(slice);
-    parts.push(entries);
-    checksum.update(entries);
-  }
-  await replaceFile(rootFile(run, 'index'), [...parts, checksum.digest()]);
-  for (const file of files) file.isSwept = true;
-}
+/** Hands out, in git's order, the files that last changed before `limit`, and gives the paths of the rest. */
+async function collectStill(
+  top: Folder,
+  limit: number,
+  take: (entry: Buffer) => void,
+): Promise<Set<RawPath>> {
+  const lively = new Set<RawPath>();
+  let foldersDone = 0;
 
-function encodeEntries(files: File[]): Buffer {
-  const paddedLength = ({ path }: File): number => (62 + path.length + 8) & ~7;
-  const entries = Buffer.alloc(files.reduce((sum, file) => sum + paddedLength(file), 0));
-  let start = 0;
-  for (const file of files) {
-    const { stamp, mode, id, path } = file;
-    // Times, device, inode, mode, then user, group and size.
-    entries.write(stamp, start, 'latin1');
-    entries.copyWithin(start + 28, start + 20, start + 32).copyWithin(start + 20, start + 16, start + 20);
-    entries.writeUInt32BE(0, start + 16);
-    entries.writeUInt32BE(gitMode(mode), start + 24);
-    entries.write(id, start + 40, 'hex');
-    entries.writeUInt16BE(Math.min(path.length, 0xfff), start + 60);
-    entries.write(path, start + 62, 'latin1');
-    start += paddedLength(file);
+  async function collect({ path, files, gaps, folders }: Folder): Promise<void> {
+    if (++foldersDone % 100 === 0) await setImmediate();
+    for (const { name } of gaps) lively.add(childOf(path, name));
+    const table = await decodeEntries(files);
+    const subfolders = new Map(folders.map((folder) => [`${folder.path}/`, folder]));
+    for (const key of [...table.offsets.keys(), ...subfolders.keys()].sort()) {
+      const subfolder = subfolders.get(key);
+      const offset = table.offsets.get(key) ?? 0;
+      if (subfolder) await collect(subfolder);
+      else if (table.changedBefore(offset, limit)) take(table.bytesAt(offset));
+      else lively.add(key);
+    }
   }
-  return entries;
+
+  await collect(top);
+  return lively;
 }

@@ -1,56 +1,69 @@
 import type { Dirent } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { CACHE_MARKERS, type Coverage } from './coverage.ts';
-import { inParallel } from './pacing.ts';
+
+import { inSlices } from './pacing.ts';
 import { type RawPath, childOf, isGitName, nameOf, onDisk } from './paths.ts';
 import {
   NO_STAMP,
-  type Sighting,
+  type Look,
   type Stamp,
   asFailure,
   isFolder,
-  look,
+  isSameStamp,
+  lookAtAll,
   settledStamp,
-  watchStamps,
+  watchFiles,
 } from './stamp.ts';
 import { type Gap, USUAL_PERMISSIONS } from './tree.ts';
 
 /** The workspace as last seen. It is kept between snapshots, which look only at what has changed. */
 export interface Folder {
   path: RawPath;
+  parent: Folder | undefined;
   state: 'listed' | 'missing' | 'unreadable';
   stamp: Stamp;
   permissions: number;
-  files: File[];
+  /** Of the files and links that are not ignored. */
+  names: string[];
   folders: Folder[];
   ignored: Gap[];
   /** Set while the folder has a `.gitignore`. */
-  rulesChanged?: ReturnType<typeof watchStamps>;
-  /** Its tree in the last checkpoint. Unset when its listing or one of its files changes. */
-  stored?: { id: string; fingerprint: string };
+  rulesChanged: (() => Promise<boolean>) | undefined;
+  /** Those of `names` that the last snapshot stored, as encoded index entries, and those that it could not. */
+  files: Buffer;
+  gaps: Gap[];
+  tree: FolderTree | undefined;
+  /** Whether `tree` must be made again even if no file has changed. */
+  isStale: boolean;
 }
 
-export interface File extends Sighting {
-  path: RawPath;
-  state: 'stored' | 'missing' | 'unreadable' | 'too_large';
+export interface FolderTree {
   id: string;
-  /** Whether the sweep would report a change to it. */
-  isSwept: boolean;
+  fingerprint: string;
 }
 
 /** The name of a file that a restore is still writing. */
 export const DRAFT_PREFIX = '.ralph-restoring-';
 const DRAFT = /^\.ralph-restoring-[0-9a-f-]{36}$/;
 
-export function newFolder(path: RawPath): Folder {
+const NO_FILES = Buffer.alloc(0);
+
+export function newFolder(path: RawPath, parent?: Folder): Folder {
   return {
     path,
+    parent,
     state: 'missing',
     stamp: NO_STAMP,
     permissions: USUAL_PERMISSIONS,
-    files: [],
+    names: [],
     folders: [],
     ignored: [],
+    rulesChanged: undefined,
+    files: NO_FILES,
+    gaps: [],
+    tree: undefined,
+    isStale: true,
   };
 }
 
@@ -58,14 +71,16 @@ interface Visit {
   folder: Folder;
   /** Whether what was ignored here must be judged again. */
   hasNewRules: boolean;
-  listing?: Listing;
+  /** Children that only the ignore rules can decide on. */
+  undecided: Child[];
+  /** The subfolders as they were before the folder was listed again. */
+  known?: Map<RawPath, Folder>;
 }
 
-interface Listing {
-  files: RawPath[];
-  folders: RawPath[];
-  leftOut: Set<RawPath>;
-  undecided: RawPath[];
+interface Child {
+  name: string;
+  path: RawPath;
+  isFolder: boolean;
 }
 
 /**
@@ -79,35 +94,35 @@ export async function walk(
   signal?: AbortSignal,
 ): Promise<Folder[]> {
   const levels: Folder[][] = [];
-  let visits: Visit[] = [{ folder: top, hasNewRules: await coverage.refresh() }];
+  let visits: Visit[] = [{ folder: top, hasNewRules: await coverage.refresh(), undecided: [] }];
   while (visits.length > 0) {
-    await inParallel(
-      visits,
-      async (visit) => {
-        signal?.throwIfAborted();
-        await revisit(root, visit, coverage);
-      },
-      32,
+    for await (const slice of inSlices(visits, 256)) {
+      signal?.throwIfAborted();
+      const looks = await lookAtAll(slice.map(({ folder }) => onDisk(root, folder.path)));
+      await Promise.all(
+        slice.map((visit, index) => revisit(root, visit, looks[index] ?? 'missing', coverage)),
+      );
+    }
+    const leftOut = await coverage.leftOut(
+      visits.flatMap(({ undecided }) => undecided.map(({ path }) => path)),
     );
-    const leftOut = await coverage.leftOut(visits.flatMap(({ listing }) => listing?.undecided ?? []));
-    for (const { folder, listing } of visits) if (listing) applyListing(folder, listing, leftOut);
+    for (const visit of visits)
+      for (const child of visit.undecided) place(visit, child, leftOut.has(child.path));
     levels.push(visits.map(({ folder }) => folder));
     visits = visits.flatMap(({ folder, hasNewRules }) =>
-      folder.folders.map((child) => ({ folder: child, hasNewRules })),
+      folder.folders.map((child) => ({ folder: child, hasNewRules, undecided: [] })),
     );
   }
   return levels.flat();
 }
 
-async function revisit(root: string, visit: Visit, coverage: Coverage): Promise<void> {
+async function revisit(root: string, visit: Visit, seen: Look, coverage: Coverage): Promise<void> {
   const { folder } = visit;
-  const rulesFile = (): (string | Buffer)[] => [onDisk(root, childOf(folder.path, '.gitignore'))];
-  const seen = await look(onDisk(root, folder.path));
   if (typeof seen === 'string') return clear(folder, seen);
   if (!isFolder(seen.mode)) return clear(folder, 'missing');
-  if (folder.rulesChanged && (await folder.rulesChanged(rulesFile()))) visit.hasNewRules = true;
-  if (visit.hasNewRules) folder.stored = undefined;
-  if (seen.stamp === folder.stamp && !(visit.hasNewRules && folder.ignored.length > 0)) return;
+  if (folder.rulesChanged && (await folder.rulesChanged())) visit.hasNewRules = true;
+  if (visit.hasNewRules) folder.isStale = true;
+  if (isSameStamp(seen.stamp, folder.stamp) && !(visit.hasNewRules && folder.ignored.length > 0)) return;
 
   // Through "." it also fails for a folder that may be listed but not entered.
   const self = onDisk(root, childOf(folder.path, '.'));
@@ -117,71 +132,52 @@ async function revisit(root: string, visit: Visit, coverage: Coverage): Promise<
     state: 'listed',
     stamp: settledStamp(seen),
     permissions: seen.mode & 0o7777,
-    stored: undefined,
+    isStale: true,
   });
 
   if (children.some(({ name }) => name === '.git')) await coverage.addRepository(folder.path);
   if (!children.some(({ name }) => name === '.gitignore')) folder.rulesChanged = undefined;
   else if (!folder.rulesChanged) {
-    folder.rulesChanged = watchStamps();
-    visit.hasNewRules = await folder.rulesChanged(rulesFile());
+    folder.rulesChanged = watchFiles([onDisk(root, childOf(folder.path, '.gitignore'))]);
+    visit.hasNewRules = await folder.rulesChanged();
   }
   // Left by a restore that was killed.
   for (const { name } of children.filter(isDraft))
     await rm(onDisk(root, childOf(folder.path, name)), { force: true });
-  visit.listing = sortOut(visit, children, coverage);
+  sortOut(visit, children, coverage);
 }
 
 const isDraft = (child: Dirent): boolean => DRAFT.test(child.name) && !child.isDirectory();
 
-function sortOut({ folder, hasNewRules }: Visit, children: Dirent[], coverage: Coverage): Listing {
-  const listing: Listing = { files: [], folders: [], leftOut: new Set(), undecided: [] };
+function sortOut(visit: Visit, children: Dirent[], coverage: Coverage): void {
+  const { folder } = visit;
   const isCache =
     folder.path !== '' &&
     !coverage.isKept(folder.path) &&
     children.some(({ name }) => CACHE_MARKERS.has(name));
-  const wasIgnored = new Map(hasNewRules ? [] : folder.ignored.map((gap) => [gap.name, gap]));
-  for (const child of children) {
-    const path = childOf(folder.path, child.name);
-    if (isGitName(child.name) || isDraft(child)) continue;
-    const isDirectory = child.isDirectory();
-    if (isDirectory && coverage.isOffLimits(path)) continue;
-    (isDirectory ? listing.folders : listing.files).push(path);
-
-    if (!isDirectory && !child.isFile() && !child.isSymbolicLink()) listing.leftOut.add(path);
-    else if (coverage.isKept(path)) continue;
-    else if (isCache || wasIgnored.get(child.name)?.isFolder === isDirectory) listing.leftOut.add(path);
-    else listing.undecided.push(path);
+  const standing = visit.hasNewRules ? [] : folder.ignored.filter(({ why }) => why === 'ignored');
+  const wasIgnored = new Map(standing.map((gap) => [gap.name, gap]));
+  visit.known = new Map(folder.folders.map((each) => [each.path, each]));
+  Object.assign(folder, { names: [], folders: [], ignored: [] });
+  for (const entry of children) {
+    const child = { name: entry.name, path: childOf(folder.path, entry.name), isFolder: entry.isDirectory() };
+    if (isGitName(child.name) || isDraft(entry) || (child.isFolder && coverage.isOffLimits(child.path)))
+      continue;
+    if (!child.isFolder && !entry.isFile() && !entry.isSymbolicLink()) {
+      // A socket, a pipe or a device.
+      folder.ignored.push({ kind: 'gap', name: child.name, why: 'unreadable', isFolder: false });
+    } else if (coverage.isKept(child.path)) place(visit, child, false);
+    else if (isCache || wasIgnored.get(child.name)?.isFolder === child.isFolder) place(visit, child, true);
+    else visit.undecided.push(child);
   }
-  return listing;
 }
 
-function applyListing(folder: Folder, listing: Listing, alsoLeftOut: Set<RawPath>): void {
-  const ignored: Gap[] = [];
-  function merge<T extends { path: RawPath }>(
-    paths: RawPath[],
-    before: T[],
-    create: (path: RawPath) => T,
-  ): T[] {
-    const known = new Map(before.map((each) => [each.path, each]));
-    const isFolder = paths === listing.folders;
-    return paths
-      .filter((path) => {
-        const isLeftOut = listing.leftOut.has(path) || alsoLeftOut.has(path);
-        if (isLeftOut) ignored.push({ kind: 'gap', name: nameOf(path), why: 'ignored', isFolder });
-        return !isLeftOut;
-      })
-      .map((path) => known.get(path) ?? create(path));
-  }
-  folder.files = merge(listing.files, folder.files, newFile);
-  folder.folders = merge(listing.folders, folder.folders, newFolder);
-  folder.ignored = ignored;
-}
-
-function newFile(path: RawPath): File {
-  return { path, state: 'missing', id: '', stamp: NO_STAMP, mode: 0, size: 0, quietFor: -1, isSwept: false };
+function place({ folder, known }: Visit, { name, path, isFolder }: Child, isIgnored: boolean): void {
+  if (isIgnored) folder.ignored.push({ kind: 'gap', name, why: 'ignored', isFolder });
+  else if (isFolder) folder.folders.push(known?.get(path) ?? newFolder(path, folder));
+  else folder.names.push(name);
 }
 
 function clear(folder: Folder, state: 'missing' | 'unreadable'): void {
-  Object.assign(folder, newFolder(folder.path), { state, stored: undefined, rulesChanged: undefined });
+  Object.assign(folder, newFolder(folder.path, folder.parent), { state });
 }

@@ -1,17 +1,27 @@
-import { assemble } from './assemble.ts';
-import { type Wanted, borrow, markStored } from './borrow.ts';
-import { LARGEST_FILE, capture } from './capture.ts';
+import { capture } from './capture.ts';
 import { openCoverage } from './coverage.ts';
+import { type Contents, examine } from './examine.ts';
 import { appendToFileLog, openFileLog } from './file-log.ts';
+import { treeOf } from './folder-tree.ts';
+import { type EntryTable, type IndexEntry, encodeEntries } from './git-index.ts';
 import { createStore, objectsFolder } from './layout.ts';
+import { openLending } from './lending.ts';
 import { type GitObject, type ObjectWriter, objectWriter } from './object-writer.ts';
-import { inParallel, inSlices } from './pacing.ts';
-import { type RawPath, foldersAbove, isReachable, onDisk } from './paths.ts';
-import type { Stamped } from './repository.ts';
-import { NO_STAMP, look, settledStamp } from './stamp.ts';
-import { WORTH_SWEEPING, canBeSwept, startSweeping, sweep } from './sweep.ts';
-import type { Checkpoint, SnapshotOptions, StoreOptions } from './types.ts';
-import { type File, type Folder, newFolder, walk } from './walk.ts';
+import { inSlices } from './pacing.ts';
+import {
+  type RawPath,
+  addWithParents,
+  childOf,
+  foldersAbove,
+  isReachable,
+  onDisk,
+  parentOf,
+  toText,
+} from './paths.ts';
+import { NO_STAMP, isSameStamp, look } from './stamp.ts';
+import { WORTH_SWEEPING, sweeper } from './sweep.ts';
+import type { Checkpoint, SnapshotOptions, StoreOptions, Uncovered } from './types.ts';
+import { type Folder, newFolder, walk } from './walk.ts';
 
 /** One root as one run sees it. Calls must not overlap, and after a failure it must be opened anew. */
 export interface Workspace {
@@ -20,146 +30,139 @@ export interface Workspace {
   snapshotFile(path: RawPath): Promise<string | null>;
   /** Covers these paths from now on, whatever the ignore rules say. */
   keep(paths: RawPath[]): Promise<void>;
+  close(): Promise<void>;
 }
+
+const FILES_IN_A_BATCH = 256;
 
 export async function openWorkspace(
   run: StoreOptions,
   onTree: (object: GitObject) => void,
 ): Promise<Workspace> {
+  const { root } = run;
   await createStore(run);
   const writer = objectWriter(run.storeFolder, objectsFolder(run));
-  const coverage = await openCoverage(run);
+  const sweep = sweeper(run);
   const top = newFolder('');
-  let isSweeping = false;
-  let logged = await openFileLog(run);
-  for await (const records of inSlices(logged)) for (const { path } of records) coverage.keep(path);
+  const coverage = await openCoverage(run);
+  // Held until the first snapshot, the only one that borrows.
+  let logged: EntryTable | undefined = await openFileLog(run);
+  for await (const paths of inSlices(logged.offsets.keys(), 10_000))
+    for (const path of paths) coverage.keep(path);
 
-  async function storeFiles(wanted: Wanted, options: SnapshotOptions): Promise<void> {
-    for await (const records of inSlices(logged)) {
-      for (const { path, stamp, id } of records) {
-        const file = wanted.get(path);
-        if (file?.stamp === stamp) markStored(wanted, file, id);
+  /** Gives the entries that the file log lacks. */
+  async function update({ folder, files, fresh, gaps, isChanged }: Contents): Promise<Buffer[]> {
+    if (isChanged) folder.files = encodeEntries(files);
+    folder.gaps = gaps;
+    if (isChanged || folder.isStale) {
+      const { tree, objects } = treeOf(folder, files, coverage);
+      for (const object of tree.id === folder.tree?.id ? [] : objects) {
+        onTree(object);
+        await writer.add(object);
+      }
+      if (folder.parent) folder.parent.isStale = true;
+      folder.tree = tree;
+      folder.isStale = false;
+    }
+    const unlogged = logged?.offsets.size ? fresh.filter((entry) => !isLogged(logged, entry)) : fresh;
+    for (const { path } of unlogged) coverage.keep(path);
+    if (unlogged.length === 0) return [];
+    return [unlogged.length === files.length ? folder.files : encodeEntries(unlogged)];
+  }
+
+  async function snapshot({ signal, onProgress }: SnapshotOptions): Promise<Checkpoint> {
+    await sweep.idle();
+    const startedAt = Date.now();
+    const [suspects, folders] = await Promise.all([sweep.suspects(), walk(root, top, coverage, signal)]);
+    const due = foldersDue(folders, suspects);
+
+    const filesInAll = due.reduce((sum, { names }) => sum + names.length, 0);
+    const advance = progressCounter(filesInAll, { signal, onProgress });
+    const lending = logged && openLending(run, logged, coverage.repositories(), folders);
+    const unlogged: Buffer[] = [];
+    for (const batch of inBatches(due.reverse())) {
+      for (const contents of await examine({ root, writer, suspects, lending, advance }, batch)) {
+        unlogged.push(...(await update(contents)));
       }
     }
-    logged = [];
-    const files = [...wanted.values()];
-    await borrow(run, coverage.repositories(), wanted);
-    await captureFiles(run.root, writer, [...wanted.values()], files.length, options);
     await writer.flush();
-    const stored = files.filter(({ state }) => state === 'stored');
-    await appendToFileLog(run, recordsOf(stored));
-    for await (const slice of inSlices(stored, 5000))
-      for (const { path } of slice) if (!coverage.isTracked(path)) coverage.keep(path);
+    await appendToFileLog(run, unlogged);
+    logged = undefined;
+
+    if (top.state !== 'listed' || !top.tree) throw new Error(`${root} is ${top.state}`);
+    if ((suspects?.size ?? filesInAll) >= WORTH_SWEEPING) sweep.handOver(top, startedAt);
+    return { ...top.tree, uncovered: uncoveredIn(folders) };
   }
 
   return {
     writer,
-
-    async snapshot(options) {
-      const [folders, swept] = await Promise.all([
-        walk(run.root, top, coverage, options.signal),
-        isSweeping ? sweep(run) : new Set<RawPath>(),
-      ]);
-      const { wanted, looked } = await findChanged(run.root, folders, swept, options.signal);
-      await storeFiles(wanted, options);
-      const checkpoint = await assemble(folders, coverage, (object) => {
-        onTree(object);
-        return writer.add(object);
-      });
-      await writer.flush();
-
-      if (looked.filter(canBeSwept).length >= WORTH_SWEEPING) {
-        await startSweeping(
-          run,
-          folders.flatMap(({ files }) => files.filter(canBeSwept)),
-        );
-        isSweeping = true;
-      }
-      return checkpoint;
-    },
-
+    snapshot,
     async snapshotFile(path) {
-      if (
-        foldersAbove(path).some((folder) => coverage.isOffLimits(folder)) ||
-        !(await isReachable(run.root, path))
-      )
-        return null;
+      if (foldersAbove(path).some((folder) => coverage.isOffLimits(folder))) return null;
+      if (!(await isReachable(root, path))) return null;
       if (!coverage.isKept(path) && (await coverage.leftOut([path])).size > 0) return null;
-      const file = onDisk(run.root, path);
-      const seen = await look(file);
-      const captured = typeof seen === 'string' ? seen : await capture(writer, file, seen);
+      const captured = await capture(writer, onDisk(root, path), await look(onDisk(root, path)));
       await writer.flush();
       return typeof captured === 'string' ? null : captured.id;
     },
-
     async keep(paths) {
       const added = paths.filter((path) => !coverage.isKept(path));
-      await appendToFileLog(
-        run,
-        added.map((path) => ({ path, stamp: NO_STAMP, id: '0'.repeat(40) })),
-      );
+      await appendToFileLog(run, [
+        encodeEntries(added.map((path) => ({ path, stamp: NO_STAMP, mode: 0, id: '' }))),
+      ]);
       for (const path of added) coverage.keep(path);
     },
+    close: () => sweep.idle(),
   };
 }
 
-/** Looks at the files that the sweep has reported or does not watch, and gives those that must be read. */
-async function findChanged(
-  root: string,
-  folders: Folder[],
-  swept: Set<RawPath>,
-  signal?: AbortSignal,
-): Promise<{ wanted: Wanted; looked: File[] }> {
-  const wanted: Wanted = new Map();
-  const looked: File[] = [];
-  const homes: Folder[] = [];
-  for (const folder of folders) {
-    for (const file of folder.files) {
-      if (file.isSwept && !swept.has(file.path)) continue;
-      looked.push(file);
-      homes.push(folder);
-    }
-  }
-
-  await inParallel(
-    [...looked.keys()],
-    async (index) => {
-      const [file, folder] = [looked[index]!, homes[index]!];
-      signal?.throwIfAborted();
-      const seen = await look(onDisk(root, file.path));
-      file.isSwept = false;
-      if (typeof seen !== 'string' && file.state === 'stored' && seen.stamp === settledStamp(file)) {
-        file.quietFor = seen.quietFor;
-        return;
-      }
-      folder.stored = undefined;
-      if (typeof seen === 'string') file.state = seen;
-      else if (seen.size > LARGEST_FILE) file.state = 'too_large';
-      else wanted.set(file.path, Object.assign(file, seen));
-    },
-    64,
-  );
-  return { wanted, looked };
+/** The folders in which something may have changed, and those above them. */
+function foldersDue(folders: Folder[], suspects: Set<RawPath> | undefined): Folder[] {
+  if (!suspects) return [...folders];
+  const due = new Set(['']);
+  for (const path of suspects) addWithParents(due, parentOf(path));
+  for (const { path, isStale } of folders) if (isStale) addWithParents(due, path);
+  return folders.filter(({ path }) => due.has(path));
 }
 
-async function captureFiles(
-  root: string,
-  writer: ObjectWriter,
-  files: File[],
+/** Files exist as objects only while their batch is worked on, which keeps memory low. */
+function* inBatches(folders: Folder[]): Generator<Folder[]> {
+  let batch: Folder[] = [];
+  let size = 0;
+  for (const folder of folders) {
+    batch.push(folder);
+    size += folder.names.length + 1;
+    if (size < FILES_IN_A_BATCH) continue;
+    yield batch;
+    [batch, size] = [[], 0];
+  }
+  yield batch;
+}
+
+function progressCounter(
   filesInAll: number,
   { signal, onProgress }: SnapshotOptions,
-): Promise<void> {
-  let done = filesInAll - files.length;
-  await inParallel(files, async (file) => {
+): (files: number) => void {
+  const step = filesInAll / 100;
+  let [done, reported] = [0, 0];
+  return (files) => {
     signal?.throwIfAborted();
-    const captured = await capture(writer, onDisk(root, file.path), file, file.id);
-    if (typeof captured === 'string') file.state = captured;
-    else Object.assign(file, captured, { state: 'stored' });
-    if (++done % 100 === 0 && done < filesInAll) onProgress?.(done, filesInAll);
-  });
-  if (filesInAll > 0) onProgress?.(filesInAll, filesInAll);
+    done += files;
+    if (files > 0 && (done >= reported + step || done === filesInAll))
+      onProgress?.((reported = done), filesInAll);
+  };
 }
 
-function* recordsOf(files: File[]): Generator<Stamped> {
-  for (const file of files) yield { path: file.path, stamp: settledStamp(file), id: file.id };
+function isLogged(log: EntryTable | undefined, { path, stamp }: IndexEntry): boolean {
+  const entry = log?.get(path);
+  return entry !== undefined && isSameStamp(entry.stamp, stamp);
+}
+
+function uncoveredIn(folders: Folder[]): Uncovered[] {
+  const uncovered: Uncovered[] = [];
+  for (const { path, state, gaps } of folders) {
+    if (state === 'unreadable') uncovered.push({ path: toText(path), why: state });
+    for (const { name, why } of gaps) uncovered.push({ path: toText(childOf(path, name)), why });
+  }
+  return uncovered.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
