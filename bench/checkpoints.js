@@ -42,7 +42,7 @@ async function measure(count, kind) {
   const storeFolder = join(makeFolder(), 'store');
   const open = (runId) => openCheckpoints({ root, storeFolder, runId });
   const shadow = shadowRepository(root);
-  const firstBaseline = await time(shadow.checkpoint);
+  const firstBaseline = await time(() => shadow.checkpoint());
 
   const store = await open('first');
   let last;
@@ -53,7 +53,7 @@ async function measure(count, kind) {
   const samples = { baseline: [], later: [], between: [], revert: [] };
   for (let round = 0; round < ROUNDS; round++) {
     editFiles(root, count, 3);
-    samples.baseline.push(await time(shadow.checkpoint));
+    samples.baseline.push(await time(() => shadow.checkpoint()));
     let after;
     const later = await time(async () => (after = await store.snapshot()));
     const rest = await time(async () => {

@@ -5,7 +5,7 @@ import { type ObjectWriter, gitObject } from './object-writer.ts';
 import { LINK_MODE, type Look, type Sighting, asFailure, isFile, sightingOf } from './stamp.ts';
 
 export const LARGEST_FILE = 50 << 20;
-const LARGEST_IN_MEMORY = 256 << 10;
+const LARGEST_IN_MEMORY = 128 << 10;
 const TRIES = 3;
 
 export type Captured = (Sighting & { id: string }) | 'missing' | 'unreadable' | 'too_large';

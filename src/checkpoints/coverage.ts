@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
 import { ignoreRules } from './ignore-rules.ts';
 import { inSlices } from './pacing.ts';
-import { type RawPath, addWithParents, childOf, nameOf, parentOf, rawPathFrom } from './paths.ts';
+import { type RawPath, addWithParents, childOf, parentOf, rawPathFrom } from './paths.ts';
 import { type Repository, findRepository, trackedFiles } from './repository.ts';
 import { watchFiles } from './stamp.ts';
 import type { StoreOptions } from './types.ts';
@@ -11,8 +11,8 @@ import type { StoreOptions } from './types.ts';
 export interface Coverage {
   /** The workspace's own repository and those nested in it. */
   repositories(): Repository[];
-  /** Notes that the folder holds a `.git`. */
-  addRepository(folder: RawPath): Promise<void>;
+  /** Notes that the folder holds a `.git`, and tells whether that is a new repository. */
+  addRepository(folder: RawPath): Promise<boolean>;
   /** Catches up with the repositories, and tells whether something left out may now be covered. */
   refresh(): Promise<boolean>;
   /** Whether the path is, or leads to, a file that is tracked or was covered before. No rule leaves these out. */
@@ -55,7 +55,7 @@ export const CACHE_MARKERS = new Set(['CACHEDIR.TAG', 'pyvenv.cfg']);
 
 const OUTPUT_FOLDER = /^(dist|build|coverage|target|htmlcov|\.next|\.nuxt|\.svelte-kit|.+\.egg-info)$/;
 const SOURCE_FOLDER = /^(src|tests?|spec|__tests__)$/;
-const PLACEHOLDER = /^\.(gitkeep|gitignore|keep)$/;
+const PLACEHOLDER = /(^|\/)\.(gitkeep|gitignore|keep)$/;
 
 interface Watched {
   repository: Repository;
@@ -79,22 +79,18 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
     const hash = createHash('sha1').update(listing, 'latin1').digest('hex');
     if (hash === each.listingHash) return false;
     each.listingHash = hash;
-    let lastFolder = '';
+
     for await (const names of inSlices(listing.split('\0').slice(0, -1), 5000)) {
       for (const name of names) {
         const path = childOf(each.repository.path, name);
-        const folder = parentOf(path);
-        tracked.add(path);
-        if (folder === lastFolder) continue;
-        addWithParents(tracked, folder);
-        if (!PLACEHOLDER.test(nameOf(path))) addWithParents(sourceFolders, (lastFolder = folder));
+        addWithParents(tracked, path);
+        if (!PLACEHOLDER.test(name)) addWithParents(sourceFolders, parentOf(path));
       }
     }
     return true;
   }
 
-  async function watch(repository: Repository | undefined): Promise<void> {
-    if (!repository) return;
+  async function watch(repository: Repository): Promise<void> {
     const each = { repository, indexChanged: watchFiles([repository.indexFile]) };
     watched.set(repository.path, each);
     offLimits.add(rawPathFrom(root, repository.gitFolder));
@@ -102,16 +98,18 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
   }
 
   const own = await findRepository(root, '');
-  let [rules] = await Promise.all([ignoreRules(run, own), watch(own)]);
+  let [rules] = await Promise.all([ignoreRules(run, own), own && watch(own)]);
 
   return {
     repositories: () => [...watched.values()].map(({ repository }) => repository),
     async addRepository(folder) {
       const known = watched.get(folder)?.repository;
-      if (known && known.top === known.folder) return;
+      if (known && known.top === known.folder) return false;
       const repository = await findRepository(root, folder);
+      if (!repository || repository.top !== repository.folder) return false;
       await watch(repository);
       if (folder === '') rules = await ignoreRules(run, repository);
+      return true;
     },
     async refresh() {
       const changes = await Promise.all([rules.haveChanged(), ...[...watched.values()].map(readTracked)]);

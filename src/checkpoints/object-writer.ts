@@ -144,7 +144,7 @@ async function encodePack(objects: GitObject[]): Promise<Buffer[]> {
   const start = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1');
   start.writeUInt32BE(objects.length, 8);
   const chunks: Buffer[] = [start];
-  for await (const slice of inSlices(objects, 100)) {
+  for await (const slice of inSlices(objects, 8)) {
     const parts = slice.flatMap(({ type, content }) => [
       packedHeader(type, content.length),
       type === 'tree' ? uncompressed(content) : compress(content),

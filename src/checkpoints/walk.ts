@@ -1,9 +1,8 @@
 import type { Dirent } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { CACHE_MARKERS, type Coverage } from './coverage.ts';
-
 import { inSlices } from './pacing.ts';
-import { type RawPath, childOf, isGitName, nameOf, onDisk } from './paths.ts';
+import { type RawPath, childOf, isGitName, onDisk } from './paths.ts';
 import {
   NO_STAMP,
   type Look,
@@ -106,8 +105,9 @@ export async function walk(
     const leftOut = await coverage.leftOut(
       visits.flatMap(({ undecided }) => undecided.map(({ path }) => path)),
     );
-    for (const visit of visits)
+    for (const visit of visits) {
       for (const child of visit.undecided) place(visit, child, leftOut.has(child.path));
+    }
     levels.push(visits.map(({ folder }) => folder));
     visits = visits.flatMap(({ folder, hasNewRules }) =>
       folder.folders.map((child) => ({ folder: child, hasNewRules, undecided: [] })),
@@ -135,15 +135,17 @@ async function revisit(root: string, visit: Visit, seen: Look, coverage: Coverag
     isStale: true,
   });
 
-  if (children.some(({ name }) => name === '.git')) await coverage.addRepository(folder.path);
-  if (!children.some(({ name }) => name === '.gitignore')) folder.rulesChanged = undefined;
+  const has = (wanted: string): boolean => children.some(({ name }) => name === wanted);
+  if (has('.git') && (await coverage.addRepository(folder.path))) visit.hasNewRules = true;
+  if (!has('.gitignore')) folder.rulesChanged = undefined;
   else if (!folder.rulesChanged) {
     folder.rulesChanged = watchFiles([onDisk(root, childOf(folder.path, '.gitignore'))]);
     visit.hasNewRules = await folder.rulesChanged();
   }
   // Left by a restore that was killed.
-  for (const { name } of children.filter(isDraft))
+  for (const { name } of children.filter(isDraft)) {
     await rm(onDisk(root, childOf(folder.path, name)), { force: true });
+  }
   sortOut(visit, children, coverage);
 }
 
@@ -161,8 +163,8 @@ function sortOut(visit: Visit, children: Dirent[], coverage: Coverage): void {
   Object.assign(folder, { names: [], folders: [], ignored: [] });
   for (const entry of children) {
     const child = { name: entry.name, path: childOf(folder.path, entry.name), isFolder: entry.isDirectory() };
-    if (isGitName(child.name) || isDraft(entry) || (child.isFolder && coverage.isOffLimits(child.path)))
-      continue;
+    if (isGitName(child.name) || isDraft(entry)) continue;
+    if (child.isFolder && coverage.isOffLimits(child.path)) continue;
     if (!child.isFolder && !entry.isFile() && !entry.isSymbolicLink()) {
       // A socket, a pipe or a device.
       folder.ignored.push({ kind: 'gap', name: child.name, why: 'unreadable', isFolder: false });

@@ -47,8 +47,9 @@ export async function openWorkspace(
   const coverage = await openCoverage(run);
   // Held until the first snapshot, the only one that borrows.
   let logged: EntryTable | undefined = await openFileLog(run);
-  for await (const paths of inSlices(logged.offsets.keys(), 10_000))
+  for await (const paths of inSlices(logged.offsets.keys(), 10_000)) {
     for (const path of paths) coverage.keep(path);
+  }
 
   /** Gives the entries that the file log lacks. */
   async function update({ folder, files, fresh, gaps, isChanged }: Contents): Promise<Buffer[]> {
@@ -148,8 +149,9 @@ function progressCounter(
   return (files) => {
     signal?.throwIfAborted();
     done += files;
-    if (files > 0 && (done >= reported + step || done === filesInAll))
-      onProgress?.((reported = done), filesInAll);
+    if (files === 0 || (done < reported + step && done < filesInAll)) return;
+    reported = done;
+    onProgress?.(done, filesInAll);
   };
 }
 
