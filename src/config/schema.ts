@@ -3,7 +3,7 @@ import * as z from 'zod';
 export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'copilot', 'vscode'] as const;
 
 /** Node's timers overflow after 24 days. */
-const MAX_SECONDS = 7 * 24 * 3600;
+export const MAX_SECONDS = 7 * 24 * 3600;
 
 const text = z.string().trim().min(1);
 const count = z.int().positive();
