@@ -1,7 +1,10 @@
+import { writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { tsImport } from 'tsx/esm/api';
 
 /** Each bundle in `dist`, and its source. */
 const NODE_BUNDLES = {
+  cli: 'src/cli/main.ts',
   'verifier-module': 'src/verify/module-host.ts',
   watchdog: 'src/process/watchdog-main.ts',
 };
@@ -21,3 +24,6 @@ await build({
   define: { 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });
+
+const { configJsonSchema } = await tsImport('./src/config/json-schema.ts', import.meta.url);
+await writeFile('dist/ralph.schema.json', JSON.stringify(configJsonSchema()));

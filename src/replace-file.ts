@@ -3,7 +3,7 @@ import { chmod, chown, realpath, rename, rm, stat, writeFile } from 'node:fs/pro
 import { dirname, join } from 'node:path';
 
 /** Replaces the content of a user's file all at once. Its mode, its owner and links to it stay as they are. */
-export async function replaceFile(file: string, content: string): Promise<void> {
+export async function replaceFile(file: string, content: string | Buffer): Promise<void> {
   const target = await realpath(file);
   const { mode, uid, gid } = await stat(target);
   const draft = join(dirname(target), `.ralph-${randomUUID()}.tmp`);

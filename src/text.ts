@@ -8,7 +8,8 @@ const MAX_USER_FILE_BYTES = 1 << 20;
 export async function readUserFile(file: string, code: ErrorCode): Promise<string> {
   const info = await stat(file).catch(ignoreMissing);
   if (!info?.isFile()) throw new RalphError(code, `There is no file ${file}.`);
-  if (info.size > MAX_USER_FILE_BYTES) throw new RalphError(code, `${basename(file)} is over the limit of 1 MB.`);
+  if (info.size > MAX_USER_FILE_BYTES)
+    throw new RalphError(code, `${basename(file)} is over the limit of 1 MB.`);
   const bytes = await readFile(file);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll('\r\n', '\n');

@@ -34,7 +34,11 @@ export async function note(text: string, options: RunOption): Promise<void> {
   print(`The note goes into the next prompt of run ${id}.`);
 }
 
-export async function revert(attempt: number | undefined, files: string[], options: RunOption & { undo?: boolean; yes?: boolean }): Promise<void> {
+export async function revert(
+  attempt: number | undefined,
+  files: string[],
+  options: RunOption & { undo?: boolean; yes?: boolean },
+): Promise<void> {
   if (Boolean(options.undo) === (attempt !== undefined)) {
     throw new RalphError('usage', 'Give either the number of an attempt (0 is before the run) or --undo.');
   }
@@ -46,13 +50,20 @@ export async function revert(attempt: number | undefined, files: string[], optio
     return reportRestore(await undoRevert(workspace, id, confirm), 'how they were before');
   }
   const job = await loadJob(workspace, options.run);
-  const target = { to: 'after', attempt, paths: files.length > 0 ? changedPaths(workspace, job, files) : undefined } as const;
+  const target = {
+    to: 'after',
+    attempt,
+    paths: files.length > 0 ? changedPaths(workspace, job, files) : undefined,
+  } as const;
   const result = await revertJob(workspace, job.id, target, confirm);
   reportRestore(result, describeTarget(target));
   if (result?.restored.length) print('"ralph-loop revert --undo" takes this back.');
 }
 
-export async function finishWorktree(action: 'apply' | 'keep' | 'discard', options: RunOption): Promise<void> {
+export async function finishWorktree(
+  action: 'apply' | 'keep' | 'discard',
+  options: RunOption,
+): Promise<void> {
   const workspace = await openWorkspace('.');
   const { id, worktree } = await loadJob(workspace, options.run);
   if (action === 'keep') return print(`The work is on the branch ${await keepWorktree(workspace, id)}.`);
@@ -62,9 +73,13 @@ export async function finishWorktree(action: 'apply' | 'keep' | 'discard', optio
   }
 
   const { applied, conflicts } = await applyWorktree(workspace, id);
-  if (conflicts.length === 0) return print(`Applied ${plural(applied.length, 'file')}. "ralph-loop revert --undo" takes this back.`);
+  if (conflicts.length === 0)
+    return print(`Applied ${plural(applied.length, 'file')}. "ralph-loop revert --undo" takes this back.`);
   tell(`Nothing was applied, because these conflict with your own changes:\n${listed(conflicts)}`);
-  if (!worktree?.closed) tell(`Settle them here or in ${worktree?.root} and apply again, or keep the work as a branch and merge that.`);
+  if (!worktree?.closed)
+    tell(
+      `Settle them here or in ${worktree?.root} and apply again, or keep the work as a branch and merge that.`,
+    );
   process.exitCode = 1;
 }
 
@@ -77,7 +92,8 @@ export async function deleteRun(id: string): Promise<void> {
 async function liveOrLatest({ run }: RunOption): Promise<{ workspace: Workspace; id: string }> {
   const workspace = await openWorkspace('.');
   const live = await liveJobIds(workspace);
-  if (!run && live.length > 1) throw new RalphError('usage', `Several runs are live: ${live.join(', ')}. Choose one with --run.`);
+  if (!run && live.length > 1)
+    throw new RalphError('usage', `Several runs are live: ${live.join(', ')}. Choose one with --run.`);
   return { workspace, id: (await loadJob(workspace, run ?? live[0])).id };
 }
 
@@ -85,7 +101,11 @@ function confirmer(yes = false): ConfirmOverwrite {
   return async (paths) => {
     tell(`These files hold edits that the run did not make, which this overwrites:\n${listed(paths)}`);
     if (yes) return true;
-    if (!process.stdin.isTTY) throw new RalphError('usage', 'Nothing was changed. Add --yes to go ahead; "revert --undo" then brings the edits back.');
+    if (!process.stdin.isTTY)
+      throw new RalphError(
+        'usage',
+        'Nothing was changed. Add --yes to go ahead; "revert --undo" then brings the edits back.',
+      );
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     const answer = await terminal.question('Go ahead? It can be undone. [y/N] ').catch(() => '');
     terminal.close();
@@ -95,7 +115,9 @@ function confirmer(yes = false): ConfirmOverwrite {
 
 /** The files that the job changed, among the files and folders that the user named. */
 function changedPaths({ root }: Workspace, job: Job, names: string[]): string[] {
-  const changed = [...new Set(attemptsOf(job).flatMap(({ attempt }) => attempt.changes.map(({ path }) => path)))];
+  const changed = [
+    ...new Set(attemptsOf(job).flatMap(({ attempt }) => attempt.changes.map(({ path }) => path))),
+  ];
   return names.flatMap((name) => {
     const wanted = relative(root, resolve(root, name)).split(sep).join('/');
     const matches = changed.filter((path) => !wanted || path === wanted || path.startsWith(`${wanted}/`));
@@ -107,9 +129,11 @@ function changedPaths({ root }: Workspace, job: Job, names: string[]): string[] 
 function reportRestore(result: RestoreResult | null, target: string): void {
   if (!result) return print('Nothing was changed.');
   const { restored, skipped } = result;
-  if (restored.length > 0) print(`${plural(restored.length, 'file')} back to ${target}:\n${listed(restored)}`);
+  if (restored.length > 0)
+    print(`${plural(restored.length, 'file')} back to ${target}:\n${listed(restored)}`);
   else if (skipped.length === 0) print(`The files are already ${target}.`);
-  if (skipped.length > 0) print(`Left alone: ${someOf(skipped.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`))}.`);
+  if (skipped.length > 0)
+    print(`Left alone: ${someOf(skipped.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`))}.`);
 }
 
 function listed(paths: string[]): string {

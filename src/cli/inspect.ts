@@ -31,7 +31,9 @@ export async function status(options: RunOption & { json?: boolean }): Promise<v
   if (baseline?.finished) print(`Baseline: ${describeVerification(baseline)}`);
   for (const { number, run, attempt } of attemptsOf(job)) {
     const unfinished = live ? describePhase(run, Date.now()) : 'interrupted';
-    print(`Attempt ${number}: ${joinFacts([run.plan.task?.title, attempt.after ? describeAttempt(attempt) : unfinished])}`);
+    print(
+      `Attempt ${number}: ${joinFacts([run.plan.task?.title, attempt.after ? describeAttempt(attempt) : unfinished])}`,
+    );
   }
   const waiting = live && job.runs.at(-1)?.waiting;
   if (waiting) print(`${describePhase(job.runs.at(-1)!, Date.now())}. ${waiting.why}`);
@@ -43,7 +45,13 @@ export async function listRuns(): Promise<void> {
   const live = await liveJobIds(workspace);
   for (const id of await listJobIds(workspace)) {
     const line = await loadJob(workspace, id).then(
-      (job) => joinFacts([headline(endingOf(job), live.includes(id)), titleOf(job), describeSpent(spentOf(job)), job.worktree?.closed === null && 'worktree open']),
+      (job) =>
+        joinFacts([
+          headline(endingOf(job), live.includes(id)),
+          titleOf(job),
+          describeSpent(spentOf(job)),
+          job.worktree?.closed === null && 'worktree open',
+        ]),
       messageOf,
     );
     print(`${id}  ${line}`);
@@ -56,16 +64,26 @@ export async function diff(number: number | undefined, options: RunOption): Prom
   const chosen = number === undefined ? attemptsOf(job) : [findAttempt(job, number)];
   const attempts = chosen.map(({ attempt }) => attempt).filter(({ after }) => after);
   if (number !== undefined && attempts.length === 0) {
-    throw new RalphError('usage', `Attempt ${number} has no checkpoint yet: it is still running, or was interrupted and awaits a resume.`);
+    throw new RalphError(
+      'usage',
+      `Attempt ${number} has no checkpoint yet: it is still running, or was interrupted and awaits a resume.`,
+    );
   }
   const paths = attempts.flatMap(({ changes }) => changes.map(({ path }) => path));
   if (paths.length === 0) return;
 
   const checkpoints = await checkpointsOf(workspace, job.id);
-  printExactly(await checkpoints.patch(attempts[0]!.before.id, attempts.at(-1)!.after!.id, paths).finally(() => checkpoints.close()));
+  printExactly(
+    await checkpoints
+      .patch(attempts[0]!.before.id, attempts.at(-1)!.after!.id, paths)
+      .finally(() => checkpoints.close()),
+  );
 }
 
-export async function log(given: number | undefined, options: RunOption & { full?: boolean; prompt?: boolean; agent?: boolean }): Promise<void> {
+export async function log(
+  given: number | undefined,
+  options: RunOption & { full?: boolean; prompt?: boolean; agent?: boolean },
+): Promise<void> {
   const workspace = await openWorkspace('.');
   const job = await loadJob(workspace, options.run);
   const number = given ?? attemptsOf(job).length;
@@ -78,7 +96,10 @@ export async function log(given: number | undefined, options: RunOption & { full
     return printFile(join(folder, (options.prompt ? promptLog : activityLog)(attempt.number)));
   }
   const verdicts = (attempt ? attempt.verification : run.baseline)?.verdicts ?? [];
-  if (verdicts.length === 0) print(`There is no verdict yet.${attempt ? ` "ralph-loop log ${number} --agent" shows what the agent did.` : ''}`);
+  if (verdicts.length === 0)
+    print(
+      `There is no verdict yet.${attempt ? ` "ralph-loop log ${number} --agent" shows what the agent did.` : ''}`,
+    );
   for (const verdict of verdicts) {
     print(verdictLine(verdict));
     if (options.full && verdict.log) await printFile(join(folder, verdict.log));
@@ -93,10 +114,16 @@ export async function doctor(): Promise<void> {
   if (!ready) process.exitCode = USAGE_EXIT_CODE;
 }
 
-export async function digest(file: string, options: { command: string; exitCode: number; root?: string }): Promise<void> {
+export async function digest(
+  file: string,
+  options: { command: string; exitCode: number; root?: string },
+): Promise<void> {
   const info = await stat(file).catch(ignoreMissing);
   if (!info || info.isDirectory()) throw new RalphError('usage', `There is no log file ${file}.`);
-  const { kind, needsHuman, signature, summary, failures, tests } = await digestFile(file, { ...options, root: options.root ?? resolve('.') });
+  const { kind, needsHuman, signature, summary, failures, tests } = await digestFile(file, {
+    ...options,
+    root: options.root ?? resolve('.'),
+  });
   printJson({ kind, needsHuman, signature, summary, failures, tests });
 }
 

@@ -16,8 +16,18 @@ export interface BudgetOptions {
 
 /** Only the budgets that were given. */
 export function budgetFrom(options: BudgetOptions): Partial<Budget> {
-  const { maxAttempts: attempts, maxMinutes: minutes, maxCost: usd, maxTokens: tokens, agentTimeout: agentSeconds } = options;
-  return Object.fromEntries(Object.entries({ attempts, minutes, usd, tokens, agentSeconds }).filter(([, value]) => value !== undefined));
+  const {
+    maxAttempts: attempts,
+    maxMinutes: minutes,
+    maxCost: usd,
+    maxTokens: tokens,
+    agentTimeout: agentSeconds,
+  } = options;
+  return Object.fromEntries(
+    Object.entries({ attempts, minutes, usd, tokens, agentSeconds }).filter(
+      ([, value]) => value !== undefined,
+    ),
+  );
 }
 
 export function amount(text: string): number {
@@ -28,7 +38,8 @@ export function amount(text: string): number {
 
 export function count(text: string): number {
   const value = Number(text);
-  if (!Number.isSafeInteger(value) || value <= 0) throw new InvalidArgumentError('It must be a whole number above 0.');
+  if (!Number.isSafeInteger(value) || value <= 0)
+    throw new InvalidArgumentError('It must be a whole number above 0.');
   return value;
 }
 
@@ -56,7 +67,9 @@ export function agentNames(text: string, earlier: AgentChoice[] = []): AgentChoi
   const chosen = text.split(',').map((typed) => {
     const name = AGENT_NAMES.find((known) => known === typed.trim().toLowerCase());
     if (name) return { name };
-    throw new InvalidArgumentError(`The agents are ${AGENT_NAMES.join(', ')}. For another, use --agent-command or --agent-acp.`);
+    throw new InvalidArgumentError(
+      `The agents are ${AGENT_NAMES.join(', ')}. For another, use --agent-command or --agent-acp.`,
+    );
   });
   return [...earlier, ...chosen];
 }

@@ -16,8 +16,16 @@ withRunningOptions(
     .option('--tasks <file>', 'work through a task list', filled)
     .option('--verify <command>', 'a check that must pass; repeat for more', repeated)
     .option('--verify-timeout <seconds>', 'how long each check may take', seconds)
-    .addOption(new Option('--agent <name>', 'claude, codex, gemini, opencode or copilot; repeat for fallbacks').argParser(agentNames).conflicts(['agentCommand', 'agentAcp']))
-    .addOption(new Option('--agent-command <command>', 'any command that takes the prompt on stdin').argParser(filled).conflicts('agentAcp'))
+    .addOption(
+      new Option('--agent <name>', 'claude, codex, gemini, opencode or copilot; repeat for fallbacks')
+        .argParser(agentNames)
+        .conflicts(['agentCommand', 'agentAcp']),
+    )
+    .addOption(
+      new Option('--agent-command <command>', 'any command that takes the prompt on stdin')
+        .argParser(filled)
+        .conflicts('agentAcp'),
+    )
     .option('--agent-acp <command>', 'a command that speaks the Agent Client Protocol', filled)
     .option('--agent-arg <argument>', 'an extra argument for the agent; repeat for more', repeated)
     .option('--model <model>', "the agent's model", filled)
@@ -33,7 +41,9 @@ onRun('stop', 'stop a live run').action(stop);
 onRun('pause', 'pause a live run after its current attempt').action(pause);
 onRun('note', "add a note to the agent's next prompt").argument('<text>').action(note);
 
-onRun('diff', "show an attempt's changes, or the whole run's").argument('[attempt]', 'its number', wholeNumber).action(diff);
+onRun('diff', "show an attempt's changes, or the whole run's")
+  .argument('[attempt]', 'its number', wholeNumber)
+  .action(diff);
 
 onRun('log', "show an attempt's verdicts and compacted logs")
   .argument('[attempt]', 'its number; 0 is the baseline; the default is the latest', wholeNumber)
@@ -54,8 +64,15 @@ onRun('worktree', "finish with a run's worktree")
   .action(finishWorktree);
 
 program.command('runs').description('list the runs of this folder').action(listRuns);
-program.command('delete').description("delete a run's journal, logs and checkpoints").argument('<id>').action(deleteRun);
-program.command('doctor').description('show what Ralph finds here, where, and at which version').action(doctor);
+program
+  .command('delete')
+  .description("delete a run's journal, logs and checkpoints")
+  .argument('<id>')
+  .action(deleteRun);
+program
+  .command('doctor')
+  .description('show what Ralph finds here, where, and at which version')
+  .action(doctor);
 
 program
   .command('digest')

@@ -30,7 +30,9 @@ export function showProgress(): { host: Host; close(): void } {
 
   function redraw(): void {
     const status = joinFacts([current ? describePhase(current, Date.now()) : 'Starting', detail]);
-    process.stderr.write(`${CLEAR_LINE}${WRAP_OFF}${SPINNER[frame++ % SPINNER.length]} ${inert(oneLine(status, 300))}${WRAP_ON}`);
+    process.stderr.write(
+      `${CLEAR_LINE}${WRAP_OFF}${SPINNER[frame++ % SPINNER.length]} ${inert(oneLine(status, 300))}${WRAP_ON}`,
+    );
   }
 
   function say(lines: string[]): void {
@@ -42,7 +44,8 @@ export function showProgress(): { host: Host; close(): void } {
   return {
     host: {
       onEvent(event, run) {
-        if (current?.id !== run.id && run.id.includes('/')) say(['', run.plan.task ? `Task: ${run.plan.task.title}` : 'All checks']);
+        if (current?.id !== run.id && run.id.includes('/'))
+          say(['', run.plan.task ? `Task: ${run.plan.task.title}` : 'All checks']);
         current = run;
         if (event.type !== 'agent_step') detail = '';
         const notices = noticesOf(run).filter((notice) => !told.has(notice));
@@ -69,7 +72,9 @@ function linesFor(event: RunEventBody, run: RunState): string[] {
       return [`\nAttempt ${attempt!.number}: ${event.agent}`];
     case 'agent_finished': {
       const { error, denials } = event.result;
-      const denied = denials.map(({ action, rule }) => `  Denied: ${oneLine(action, 200)} (allow it with --allow ${quoted(rule)})`);
+      const denied = denials.map(
+        ({ action, rule }) => `  Denied: ${oneLine(action, 200)} (allow it with --allow ${quoted(rule)})`,
+      );
       return error ? [...denied, `  ! ${oneLine(error.message, 500)}`] : denied;
     }
     case 'verification_started':
@@ -78,10 +83,14 @@ function linesFor(event: RunEventBody, run: RunState): string[] {
       return verdictLines(event.verdict);
     case 'verification_finished': {
       const verification = currentVerification(run);
-      return [`  = ${attempt?.verification === verification ? describeAttempt(attempt) : describeVerification(verification)}`];
+      return [
+        `  = ${attempt?.verification === verification ? describeAttempt(attempt) : describeVerification(verification)}`,
+      ];
     }
     case 'wait_started':
-      return [`Waiting ${formatDuration(event.until - Date.now())}. ${event.why} "ralph-loop resume" tries again now.`];
+      return [
+        `Waiting ${formatDuration(event.until - Date.now())}. ${event.why} "ralph-loop resume" tries again now.`,
+      ];
     case 'revert_started':
       return [`Reverting the files to ${event.target}.`];
     case 'note_added':

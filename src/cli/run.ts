@@ -45,7 +45,11 @@ export async function run(goal: string | undefined, options: StartOptions): Prom
     checkSeconds: options.verifyTimeout,
     budget: budgetFrom(options),
     worktree,
-    preferences: { extraArgs: options.agentArg ?? [], allow: options.allow ?? [], bypassPermissions: options.bypassPermissions ?? false },
+    preferences: {
+      extraArgs: options.agentArg ?? [],
+      allow: options.allow ?? [],
+      bypassPermissions: options.bypassPermissions ?? false,
+    },
   });
 
   const job = await follow(async (host) => {
@@ -56,13 +60,17 @@ export async function run(goal: string | undefined, options: StartOptions): Prom
   conclude(job, options);
 }
 
-export async function resume(options: RunningOptions & RunOption & { acceptChanges?: boolean }): Promise<void> {
+export async function resume(
+  options: RunningOptions & RunOption & { acceptChanges?: boolean },
+): Promise<void> {
   const workspace = await openWorkspace('.');
   const job = await loadJob(workspace, options.run);
 
   if (job.runs.at(-1)?.waiting && (await liveJobIds(workspace)).includes(job.id)) {
     await tellJob(workspace, job.id, { type: 'retry_now' });
-    return options.json ? printJson(jobAsJson(job, true)) : print(`Run ${job.id} was waiting, and tries again now.`);
+    return options.json
+      ? printJson(jobAsJson(job, true))
+      : print(`Run ${job.id} was waiting, and tries again now.`);
   }
   if (!canResume(job) && endingOf(job)?.reason === 'verification_passed') return conclude(job, options);
 
@@ -76,7 +84,9 @@ async function follow(begin: (host: Host) => Promise<LiveJob>): Promise<Job> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopper.abort());
   const progress = showProgress();
   try {
-    return await (await begin({ ...progress.host, signal: stopper.signal })).finished;
+    return await (
+      await begin({ ...progress.host, signal: stopper.signal })
+    ).finished;
   } finally {
     progress.close();
   }

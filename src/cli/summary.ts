@@ -8,8 +8,8 @@ import { quoted } from './progress.ts';
 export function describeOutcome(job: Job, live: boolean): string {
   const { outcome, spent, sections } = handoverOf(job, live);
   const steps = live ? [] : nextSteps(job);
-  const blocks = [...sections, ...(steps.length > 0 ? [{ title: 'Next', items: steps }] : [])].map(({ title, items }) =>
-    [title, ...items.map((item) => `  ${item.replaceAll('\n', '\n  ')}`)].join('\n'),
+  const blocks = [...sections, ...(steps.length > 0 ? [{ title: 'Next', items: steps }] : [])].map(
+    ({ title, items }) => [title, ...items.map((item) => `  ${item.replaceAll('\n', '\n  ')}`)].join('\n'),
   );
   return [`\n${outcome}\n${spent}`, ...blocks].join('\n\n');
 }
@@ -38,15 +38,29 @@ function waysToGoOn(job: Job, ending: Ending | null): [command: string, purpose:
       return [[`resume --max-minutes ${Math.ceil(budget.minutes * 2)}`, 'continue with more']];
     case 'cost_budget': {
       const { usd, unpricedTokens } = spentOf(job);
-      const flag = remaining(budget, spentOf(job)).usd <= 0 ? `--max-cost ${Math.ceil(usd! + budget.usd)}` : `--max-tokens ${unpricedTokens + budget.tokens}`;
+      const flag =
+        remaining(budget, spentOf(job)).usd <= 0
+          ? `--max-cost ${Math.ceil(usd! + budget.usd)}`
+          : `--max-tokens ${unpricedTokens + budget.tokens}`;
       return [[`resume ${flag}`, 'continue with more']];
     }
     case 'blocked':
-      return [['note "YOUR ANSWER"', 'answer the agent'], ['resume', 'then go on']];
+      return [
+        ['note "YOUR ANSWER"', 'answer the agent'],
+        ['resume', 'then go on'],
+      ];
     case 'tampering':
-      return [['diff', 'see the changes'], ['resume --accept-changes', 'accept them; without the flag, the agent tries again']];
+      return [
+        ['diff', 'see the changes'],
+        ['resume --accept-changes', 'accept them; without the flag, the agent tries again'],
+      ];
     case 'denied':
-      return [[`resume ${[...new Set(denials.map(({ rule }) => `--allow ${quoted(rule)}`))].join(' ')}`, 'allow it and go on']];
+      return [
+        [
+          `resume ${[...new Set(denials.map(({ rule }) => `--allow ${quoted(rule)}`))].join(' ')}`,
+          'allow it and go on',
+        ],
+      ];
     default:
       return [['resume', 'go on']];
   }

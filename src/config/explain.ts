@@ -27,11 +27,14 @@ export function explainIssues(issues: Issue[], parent: Path = []): { path: Path;
     return { path: keyPath, message: `unknown key "${nameOf(keyPath)}".${suggestKey(keyPath)}` };
   }
   if (issue.code === 'invalid_union') {
-    const closest = issue.errors.filter((form) => !form.some(isWrongType)).sort((a, b) => faults(a) - faults(b))[0];
+    const closest = issue.errors
+      .filter((form) => !form.some(isWrongType))
+      .sort((a, b) => faults(a) - faults(b))[0];
     if (closest) return explainIssues(closest, path);
   }
   const subject = path.length > 0 ? `"${nameOf(path)}"` : 'the file';
-  if (issue.code === 'invalid_type' && issue.input === undefined) return { path, message: `${subject} is missing.` };
+  if (issue.code === 'invalid_type' && issue.input === undefined)
+    return { path, message: `${subject} is missing.` };
   const given = issue.input === undefined ? '' : `, not ${clip(JSON.stringify(issue.input), 40)}`;
   return { path, message: `${subject} must be ${expectation(issue)}${given}.` };
 }
@@ -41,7 +44,9 @@ function expectation(issue: Issue): string {
     case 'invalid_type':
       return TYPE_NAMES[issue.expected] ?? issue.expected;
     case 'invalid_union':
-      return [...new Set(issue.errors.flat().flatMap((form) => expectation(form).split(' or ')))].join(' or ');
+      return [...new Set(issue.errors.flat().flatMap((form) => expectation(form).split(' or ')))].join(
+        ' or ',
+      );
     case 'invalid_value':
       return issue.values.map((value) => JSON.stringify(value)).join(' or ');
     case 'too_small':
@@ -66,7 +71,10 @@ function faults(issues: Issue[]): number {
 }
 
 function nameOf(path: Path): string {
-  return path.reduce<string>((name, part) => name + (typeof part === 'number' ? `[${part}]` : name ? `.${part}` : part), '');
+  return path.reduce<string>(
+    (name, part) => name + (typeof part === 'number' ? `[${part}]` : name ? `.${part}` : part),
+    '',
+  );
 }
 
 /** The nearest key, preferring one that belongs in the same object. */
@@ -75,7 +83,8 @@ function suggestKey(path: Path): string {
   const typed = keys.pop()!.toLowerCase().replace(/[-_ ]/g, '');
   const scored = knownKeys(configJsonSchema(), []).map((known) => {
     const name = known.at(-1)!.toLowerCase();
-    const overlaps = Math.min(name.length, typed.length) > 3 && (typed.includes(name) || name.includes(typed));
+    const overlaps =
+      Math.min(name.length, typed.length) > 3 && (typed.includes(name) || name.includes(typed));
     const nearby = known.slice(0, -1).join() === keys.join();
     const cost = Math.min(distance(typed, name), overlaps ? 2 : Infinity);
     return { suggestion: nearby ? known.at(-1) : known.join('.'), nearby, cost: cost + (nearby ? 0 : 0.5) };
@@ -90,7 +99,10 @@ function knownKeys(schema: unknown, parent: string[]): string[][] {
   if (typeof schema !== 'object' || schema === null) return [];
   const { properties = {}, anyOf = [], items } = schema as z.core.JSONSchema.JSONSchema;
   return [
-    ...Object.entries(properties).flatMap(([key, value]) => [[...parent, key], ...knownKeys(value, [...parent, key])]),
+    ...Object.entries(properties).flatMap(([key, value]) => [
+      [...parent, key],
+      ...knownKeys(value, [...parent, key]),
+    ]),
     ...[...anyOf, items].flatMap((form) => knownKeys(form, parent)),
   ];
 }

@@ -1,6 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser';
 import { RalphError } from '../errors.ts';
 import { readUserFile } from '../text.ts';
 import { explainIssues } from './explain.ts';
@@ -43,7 +50,9 @@ export function parseConfig(text: string, file: string): Config {
 }
 
 function describeSyntaxError({ error, offset, length }: ParseError, text: string): string {
-  const words = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  const words = printParseErrorCode(error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
   const key = [...text.slice(0, offset).matchAll(/"(\w+)"\s*:/g)].at(-1)?.[1];
   const found = length > 0 ? ` at ${text.slice(offset, offset + Math.min(length, 30))}` : '';
   return `not valid JSON: ${words}${found}${key ? `, after the key "${key}"` : ''}.`;

@@ -9,7 +9,10 @@ export async function saveConfig(root: string, values: [JSONPath, unknown][]): P
   const file = existing ?? join(root, 'ralph.json');
   const original = existing ? await readFile(existing, 'utf8') : '{}\n';
   const bom = original.startsWith('\uFEFF') ? '\uFEFF' : '';
-  const formattingOptions = { insertSpaces: !/^\t/m.test(original), tabSize: /^ +/m.exec(original)?.[0].length ?? 2 };
+  const formattingOptions = {
+    insertSpaces: !/^\t/m.test(original),
+    tabSize: /^ +/m.exec(original)?.[0].length ?? 2,
+  };
 
   const text = values.reduce(
     (soFar, [path, value]) => applyEdits(soFar, modify(soFar, path, value, { formattingOptions })),

@@ -12,7 +12,10 @@ export async function writeWhole(file: string, content: string): Promise<void> {
 /** The JSON files in a folder, sorted by name. */
 export async function jsonFilesIn(folder: string): Promise<string[]> {
   const names = (await readdir(folder).catch(ignoreMissing)) ?? [];
-  return names.filter((name) => name.endsWith('.json')).sort().map((name) => join(folder, name));
+  return names
+    .filter((name) => name.endsWith('.json'))
+    .sort()
+    .map((name) => join(folder, name));
 }
 
 /** Null if the file is gone, or a power cut left it unreadable. */

@@ -5,7 +5,12 @@ import { jsonFilesIn, readJson, writeWhole } from './files.ts';
 
 const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['stop', 'pause', 'retry_now']) }),
-  z.object({ type: z.literal('note'), text: z.string(), file: z.string().optional(), line: z.number().optional() }),
+  z.object({
+    type: z.literal('note'),
+    text: z.string(),
+    file: z.string().optional(),
+    line: z.number().optional(),
+  }),
   /** The user saved this file, named relative to the folder in which the agent works. */
   z.object({ type: z.literal('saved'), path: z.string() }),
 ]);
@@ -22,7 +27,10 @@ export async function postMessage(folder: string, message: Message): Promise<voi
 }
 
 /** Offers the waiting messages in order. One is removed only after `handle` has taken it. */
-export async function takeMessages(folder: string, handle: (message: Message) => Promise<boolean>): Promise<void> {
+export async function takeMessages(
+  folder: string,
+  handle: (message: Message) => Promise<boolean>,
+): Promise<void> {
   for (const file of await jsonFilesIn(folder)) {
     const message = await readJson(file, messageSchema);
     if (!message || (await handle(message))) await rm(file, { force: true });

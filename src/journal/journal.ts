@@ -21,7 +21,10 @@ export class Journal<State, Event extends { type: string }> {
   }
 
   /** Drops a last line that a crash cut short. What it announced never began. */
-  static async open<State, Event extends { type: string }>(file: string, fold: Fold<State, Event>): Promise<Journal<State, Event>> {
+  static async open<State, Event extends { type: string }>(
+    file: string,
+    fold: Fold<State, Event>,
+  ): Promise<Journal<State, Event>> {
     const reader = new JournalReader(file, fold);
     const state = await reader.read();
     if (!state) throw new RalphError('journal', `The journal ${file} is missing or empty.`);
@@ -36,7 +39,8 @@ export class Journal<State, Event extends { type: string }> {
       const stamped = { ...event, at: Date.now() };
       const line = Buffer.from(lineOf(stamped));
       const { bytesWritten } = await this.handle.write(line, 0, line.length, this.size);
-      if (bytesWritten < line.length) throw new RalphError('journal', 'The journal cannot be written: the disk is full.');
+      if (bytesWritten < line.length)
+        throw new RalphError('journal', 'The journal cannot be written: the disk is full.');
       if (durable) await this.handle.datasync();
       this.size += line.length;
       this.fold.apply(this.state, stamped);

@@ -42,7 +42,9 @@ export async function acquireLock(folder: string, claim: Omit<Claim, 'owner'>): 
 
 export async function liveClaims(folder: string): Promise<Claim[]> {
   const claims = await Promise.all((await jsonFilesIn(folder)).map((file) => readJson(file, claimSchema)));
-  const alive = await Promise.all(claims.map(async (claim) => (claim && (await isAlive(claim.owner)) ? [claim] : [])));
+  const alive = await Promise.all(
+    claims.map(async (claim) => (claim && (await isAlive(claim.owner)) ? [claim] : [])),
+  );
   return alive.flat();
 }
 

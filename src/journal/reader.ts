@@ -68,7 +68,11 @@ export class JournalReader<State, Event> {
     } catch (error) {
       if (error instanceof RalphError) throw error;
       const place = { file: this.file, line: this.lines + 1 };
-      throw new RalphError('journal', `${place.file}:${place.line}: the journal is damaged (${messageOf(error)}).`, place);
+      throw new RalphError(
+        'journal',
+        `${place.file}:${place.line}: the journal is damaged (${messageOf(error)}).`,
+        place,
+      );
     }
   }
 }

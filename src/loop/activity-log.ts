@@ -30,7 +30,10 @@ export async function openActivityLog(file: string): Promise<ActivityLog> {
 
   return {
     write({ kind, text }) {
-      if (pending.length > MAX_PENDING_CHARACTERS) return void dropped++;
+      if (pending.length > MAX_PENDING_CHARACTERS) {
+        dropped++;
+        return;
+      }
       pending += `${kind}: ${text.trimEnd().replace(/\r?\n/g, `\n${kind}: `)}\n`;
       writing ??= drain();
     },

@@ -30,7 +30,14 @@ export async function callAgent(loop: Loop, why: string): Promise<void> {
   const prompt = attemptPrompt(run, logFolder);
   const left = remaining(run.plan.budget, run.spent);
   await writeFile(join(logFolder, promptLog(number)), mask(prompt));
-  await loop.record({ type: 'attempt_started', op, why, agent: agent.label, hasTextMode: agent.hasTextMode, before });
+  await loop.record({
+    type: 'attempt_started',
+    op,
+    why,
+    agent: agent.label,
+    hasTextMode: agent.hasTextMode,
+    before,
+  });
 
   const activity = await openActivityLog(join(logFolder, activityLog(number)));
   const result = await agent
@@ -52,7 +59,13 @@ export async function callAgent(loop: Loop, why: string): Promise<void> {
     .finally(() => activity.close());
 
   const tags = readTags(mask(result.message), mask(prompt));
-  await loop.record({ type: 'agent_finished', op, result: forJournal(result, mask), tags, stopped: signal.aborted });
+  await loop.record({
+    type: 'agent_finished',
+    op,
+    result: forJournal(result, mask),
+    tags,
+    stopped: signal.aborted,
+  });
 }
 
 /** A bounded call without edits. Null if it gave no answer. */
@@ -69,7 +82,13 @@ export async function askAgent(loop: Loop, purpose: CallPurpose, prompt: string)
     async onStep() {},
   });
   const answer = error || loop.signal.aborted ? null : mask(message.trim());
-  await loop.record({ type: 'call_finished', op, purpose, text: answer && clip(answer, MAX_ANSWER_LENGTH), usage });
+  await loop.record({
+    type: 'call_finished',
+    op,
+    purpose,
+    text: answer && clip(answer, MAX_ANSWER_LENGTH),
+    usage,
+  });
   loop.signal.throwIfAborted();
   return answer;
 }
@@ -78,10 +97,21 @@ function currentAgent({ agents, run }: Loop): Agent {
   return agents[run.agentIndex]!;
 }
 
-function sharedRequest({ run, root, logFolder, signal }: Loop): Pick<AgentRequest, 'root' | 'logFolder' | 'signal' | 'commands' | 'preferences'> {
+function sharedRequest({
+  run,
+  root,
+  logFolder,
+  signal,
+}: Loop): Pick<AgentRequest, 'root' | 'logFolder' | 'signal' | 'commands' | 'preferences'> {
   const { criteria, preferences } = run.plan;
   const checks = criteria.verifiers.flatMap((verifier) => ('run' in verifier ? verifier.run : []));
-  return { root, logFolder, signal, preferences, commands: criteria.install ? [...checks, criteria.install] : checks };
+  return {
+    root,
+    logFolder,
+    signal,
+    preferences,
+    commands: criteria.install ? [...checks, criteria.install] : checks,
+  };
 }
 
 function forJournal(result: AgentResult, mask: (text: string) => string): AgentResult {
@@ -90,6 +120,8 @@ function forJournal(result: AgentResult, mask: (text: string) => string): AgentR
     ...result,
     message: mask(message).slice(-MAX_MESSAGE_LENGTH),
     error: error && { ...error, message: clip(mask(error.message), MAX_ANSWER_LENGTH) },
-    denials: denials.slice(0, MAX_DENIALS).map((denial) => ({ ...denial, action: mask(denial.action), rule: mask(denial.rule) })),
+    denials: denials
+      .slice(0, MAX_DENIALS)
+      .map((denial) => ({ ...denial, action: mask(denial.action), rule: mask(denial.rule) })),
   };
 }

@@ -15,7 +15,10 @@ export interface Spent {
 }
 
 /** What is left of each budget. Zero or less means that it is used up. */
-export function remaining(budget: Budget, spent: Spent): Pick<Budget, 'attempts' | 'minutes' | 'usd' | 'tokens'> {
+export function remaining(
+  budget: Budget,
+  spent: Spent,
+): Pick<Budget, 'attempts' | 'minutes' | 'usd' | 'tokens'> {
   return {
     attempts: budget.attempts - spent.attempts,
     minutes: budget.minutes - spent.ms / 60_000,
@@ -26,7 +29,10 @@ export function remaining(budget: Budget, spent: Spent): Pick<Budget, 'attempts'
 
 export function budgetEnding(budget: Budget, spent: Spent): Ending | null {
   const left = remaining(budget, spent);
-  const usedUp = (reason: Ending['reason'], amount: string): Ending => ({ reason, message: `The budget of ${amount} is used up.` });
+  const usedUp = (reason: Ending['reason'], amount: string): Ending => ({
+    reason,
+    message: `The budget of ${amount} is used up.`,
+  });
   const round = (value: number): number => Number(value.toFixed(4));
 
   if (left.usd <= 0) return usedUp('cost_budget', `${round(budget.usd)} USD`);
@@ -42,5 +48,7 @@ const TOP_UP = { attempts: 10, minutes: 30, usd: 5, tokens: 10_000_000 };
 export function topUp(budget: Budget, spent: Spent): Partial<Budget> {
   const left = remaining(budget, spent);
   const usedUp = (Object.keys(TOP_UP) as (keyof typeof TOP_UP)[]).filter((key) => left[key] <= 0);
-  return Object.fromEntries(usedUp.map((key) => [key, budget[key] - left[key] + Math.min(budget[key], TOP_UP[key])]));
+  return Object.fromEntries(
+    usedUp.map((key) => [key, budget[key] - left[key] + Math.min(budget[key], TOP_UP[key])]),
+  );
 }

@@ -39,7 +39,14 @@ export type CallPurpose = 'summary' | 'plan' | 'judge';
 export type RunEventBody =
   | { type: 'run_started'; id: string; plan: RunPlan; branch: string | null; carried?: Carried }
   | { type: 'workspace_checkpointed'; checkpoint: Checkpoint }
-  | { type: 'attempt_started'; op: string; why: string; agent: string; hasTextMode: boolean; before: Checkpoint }
+  | {
+      type: 'attempt_started';
+      op: string;
+      why: string;
+      agent: string;
+      hasTextMode: boolean;
+      before: Checkpoint;
+    }
   | { type: 'agent_step'; op: string; step: AgentStep }
   | { type: 'agent_finished'; op: string; result: AgentResult; tags: Tags; stopped: boolean }
   /** `mixed` are changed files that may also hold the user's edits. */

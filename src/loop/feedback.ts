@@ -24,7 +24,9 @@ export function describeLatestVerdicts(run: RunState, logFolder: string): string
 
 export function describeEarlierAttempts({ attempts }: RunState): string {
   const hidden = attempts.length - MAX_EARLIER_ATTEMPTS;
-  const lines = attempts.slice(-MAX_EARLIER_ATTEMPTS).map((attempt) => `- Attempt ${attempt.number}: ${describeAttempt(attempt)}`);
+  const lines = attempts
+    .slice(-MAX_EARLIER_ATTEMPTS)
+    .map((attempt) => `- Attempt ${attempt.number}: ${describeAttempt(attempt)}`);
   return (hidden > 0 ? [`- (${plural(hidden, 'older attempt')} left out)`, ...lines] : lines).join('\n');
 }
 
@@ -34,7 +36,12 @@ function describeVerdict(verdict: Verdict, text: string, logFolder: string, flak
 
   // A longer fence than any in the log, so that nothing in the log can close it.
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  const facts = [`Command: ${command}`, `exit code: ${exitCode ?? 'none'}`, `kind: ${kind}`, signature && `signature: ${signature}`];
+  const facts = [
+    `Command: ${command}`,
+    `exit code: ${exitCode ?? 'none'}`,
+    `kind: ${kind}`,
+    signature && `signature: ${signature}`,
+  ];
   return [
     `## ${name}: failed\n`,
     facts.filter(Boolean).join(' | '),
@@ -56,14 +63,26 @@ function describeProgress(progress: Progress | null): string {
   ];
   return groups
     .filter(([, { count }]) => count > 0)
-    .map(([title, { count, names }]) => `${title} (${count}): ${someOf(names.map((name) => oneLine(name, 80)), count, 3)}`)
+    .map(
+      ([title, { count, names }]) =>
+        `${title} (${count}): ${someOf(
+          names.map((name) => oneLine(name, 80)),
+          count,
+          3,
+        )}`,
+    )
     .join('\n');
 }
 
 function describeAttempt(attempt: Attempt): string {
   const { call, changes, verification, stall } = attempt;
   const paths = changes.filter(({ output }) => !output).map(({ path }) => oneLine(path, 100));
-  const said = oneLine(call?.message.replace(/<(promise|blocked|lesson)>[^<]*<\/\1>|<\/?(promise|blocked|lesson)>/gi, '').slice(-1000) ?? '', 160);
+  const said = oneLine(
+    call?.message
+      .replace(/<(promise|blocked|lesson)>[^<]*<\/\1>|<\/?(promise|blocked|lesson)>/gi, '')
+      .slice(-1000) ?? '',
+    160,
+  );
   return [
     paths.length > 0 ? `changed ${someOf(paths, paths.length, 3)}` : 'changed nothing',
     verification?.finished ? `${failureCount(verification)} failing` : 'not verified',

@@ -34,7 +34,10 @@ export function applyAttemptStarted(run: RunState, event: EventOf<'attempt_start
   run.spent.attempts++;
 }
 
-export function applyAgentFinished(run: RunState, { result, tags, stopped, at }: EventOf<'agent_finished'>): void {
+export function applyAgentFinished(
+  run: RunState,
+  { result, tags, stopped, at }: EventOf<'agent_finished'>,
+): void {
   const attempt = run.attempts.at(-1)!;
   const { error } = result;
   attempt.call = { ...result, tags, stopped };

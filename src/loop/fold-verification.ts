@@ -3,8 +3,20 @@ import { wasRefused } from './fold-attempts.ts';
 import { changedSources, failing, latestVerification, testsPassed } from './queries.ts';
 import type { Attempt, RunState, Verification } from './state.ts';
 
-export function applyVerificationStarted(run: RunState, { op, recheck }: EventOf<'verification_started'>): void {
-  const verification = { op, tree: run.tree!, verdicts: [], running: null, finished: false, passed: false, progress: null, flaky: [] };
+export function applyVerificationStarted(
+  run: RunState,
+  { op, recheck }: EventOf<'verification_started'>,
+): void {
+  const verification = {
+    op,
+    tree: run.tree!,
+    verdicts: [],
+    running: null,
+    finished: false,
+    passed: false,
+    progress: null,
+    flaky: [],
+  };
   const attempt = run.attempts.at(-1);
   run.verificationsStarted++;
   if (!attempt) run.baseline = verification;
@@ -20,7 +32,12 @@ export function currentVerification(run: RunState): Verification {
 export function applyVerificationFinished(run: RunState, event: EventOf<'verification_finished'>): void {
   const previous = latestVerification(run);
   const verification = currentVerification(run);
-  Object.assign(verification, { finished: true, passed: event.passed, progress: event.progress, flaky: event.flaky });
+  Object.assign(verification, {
+    finished: true,
+    passed: event.passed,
+    progress: event.progress,
+    flaky: event.flaky,
+  });
   run.flaky = [...new Set([...run.flaky, ...event.flaky])];
 
   const attempt = run.attempts.at(-1);
@@ -28,7 +45,8 @@ export function applyVerificationFinished(run: RunState, event: EventOf<'verific
     run.testsToKeep = verification.verdicts;
     run.seen.clear();
   }
-  if (attempt?.verification === verification && !run.mustRecheck) judgeProgress(run, attempt, verification, previous);
+  if (attempt?.verification === verification && !run.mustRecheck)
+    judgeProgress(run, attempt, verification, previous);
   run.mustRecheck = false;
 
   for (const key of [verification.tree.fingerprint, signatureOf(verification)]) {
@@ -36,7 +54,12 @@ export function applyVerificationFinished(run: RunState, event: EventOf<'verific
   }
 }
 
-function judgeProgress(run: RunState, attempt: Attempt, verification: Verification, previous?: Verification): void {
+function judgeProgress(
+  run: RunState,
+  attempt: Attempt,
+  verification: Verification,
+  previous?: Verification,
+): void {
   attempt.durationMs = run.spent.ms - attempt.startedAtMs;
   attempt.regressed = previous !== undefined && isRegression(verification, previous);
   if (attempt.call?.stopped || wasRefused(attempt)) return;
@@ -68,7 +91,10 @@ function signatureOf(verification: Verification): string {
 function isRegression(now: Verification, before: Verification): boolean {
   const { progress } = now;
   if (!progress || now.flaky.length > 0 || progress.added.count <= progress.fixed.count) return false;
-  return commandsPassedInARow(now) <= commandsPassedInARow(before) && testsPassed(now.verdicts) <= testsPassed(before.verdicts);
+  return (
+    commandsPassedInARow(now) <= commandsPassedInARow(before) &&
+    testsPassed(now.verdicts) <= testsPassed(before.verdicts)
+  );
 }
 
 function commandsPassedInARow({ verdicts }: Verification): number {

@@ -1,13 +1,21 @@
 import type { Fold, Stamp } from '../journal/reader.ts';
 import type { EventOf, RunEvent } from './events.ts';
-import { applyAgentFinished, applyAttemptCheckpointed, applyAttemptStarted, cutOffAttempt, spend } from './fold-attempts.ts';
+import {
+  applyAgentFinished,
+  applyAttemptCheckpointed,
+  applyAttemptStarted,
+  cutOffAttempt,
+  spend,
+} from './fold-attempts.ts';
 import { acceptTampering, applyFileSaved, applyRevertFinished, applyRevertStarted } from './fold-files.ts';
-import { applyVerificationFinished, applyVerificationStarted, currentVerification } from './fold-verification.ts';
+import {
+  applyVerificationFinished,
+  applyVerificationStarted,
+  currentVerification,
+} from './fold-verification.ts';
 import { amend } from './plan.ts';
 import { failing, latestVerification } from './queries.ts';
 import type { RunState } from './state.ts';
-
-
 
 export const runFold: Fold<RunState, RunEvent> = { start, apply };
 
@@ -19,7 +27,15 @@ function start(first: RunEvent & Stamp): RunState {
     startedAt: first.at,
     updatedAt: first.at,
     ending: null,
-    spent: { ms: 0, waitedMs: 0, usd: null, tokens: 0, unpricedTokens: 0, ...first.carried?.spent, attempts: 0 },
+    spent: {
+      ms: 0,
+      waitedMs: 0,
+      usd: null,
+      tokens: 0,
+      unpricedTokens: 0,
+      ...first.carried?.spent,
+      attempts: 0,
+    },
     start: null,
     tree: null,
     branch: first.branch,

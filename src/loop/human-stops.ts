@@ -25,13 +25,17 @@ export function agentProblem(run: RunState): Ending | null {
 /** Something in the verdicts that a person must look at. */
 export function workProblem(run: RunState, verification: Verification): Ending | null {
   const broken = verification.verdicts.find(({ status }) => status === 'broken');
-  if (broken) return needsPerson('broken_verifier', `"${broken.name}" could give no verdict. ${excerpt(broken)}`);
+  if (broken)
+    return needsPerson('broken_verifier', `"${broken.name}" could give no verdict. ${excerpt(broken)}`);
 
   const previous = verificationsOf(run).at(-2);
   const guard = tampering(verification);
   if (guard && !run.answered && insists(guard, tampering(previous))) {
     const what = guard.failures.map(({ file, name }) => file ?? name);
-    return needsPerson('tampering', `The agent keeps changing what the checks rely on: ${someOf(what, guard.failureCount)}.`);
+    return needsPerson(
+      'tampering',
+      `The agent keeps changing what the checks rely on: ${someOf(what, guard.failureCount)}.`,
+    );
   }
 
   for (const verdict of failing(verification)) {
@@ -60,7 +64,10 @@ function environmentProblem(run: RunState, verdict: Verdict, previous?: Verifica
   if (attempt && isNew && changedSources(attempt)) return null;
   const { install } = run.plan.criteria;
   const hint = kind === 'dependency' && install ? `\nRunning "${install}" may mend it.` : '';
-  return needsPerson('environment', `"${name}" cannot pass until a person mends this (${kind}). ${excerpt(verdict)}${hint}`);
+  return needsPerson(
+    'environment',
+    `"${name}" cannot pass until a person mends this (${kind}). ${excerpt(verdict)}${hint}`,
+  );
 }
 
 function wasDenied(attempt: Attempt | undefined): boolean {

@@ -3,7 +3,10 @@ import type { AgentChoice, Budget, Config } from '../config/schema.ts';
 import type { Criteria } from '../verify/types.ts';
 
 /** Everything that a run is to do. Frozen when it starts; only a resume by the user changes it. */
-export interface RunPlan extends Pick<Config, 'rollBackRegressions' | 'keepConversation' | 'replanEvery' | 'review'> {
+export interface RunPlan extends Pick<
+  Config,
+  'rollBackRegressions' | 'keepConversation' | 'replanEvery' | 'review'
+> {
   /** Null means "make the checks pass". */
   goal: string | null;
   /** The first is used, and the others are fallbacks. */

@@ -33,7 +33,13 @@ export function nextStep(run: RunState): Step {
     budgetEnding(run.plan.budget, run.spent);
   if (ending) return endOrSummarise(run, ending);
 
-  return stallStep(run) ?? pauseStep(run) ?? waitStep(run) ?? preparationStep(run) ?? attemptStep(run, verification);
+  return (
+    stallStep(run) ??
+    pauseStep(run) ??
+    waitStep(run) ??
+    preparationStep(run) ??
+    attemptStep(run, verification)
+  );
 }
 
 /** Nothing is decided until the files as they are now have been checkpointed and verified. */
@@ -43,12 +49,16 @@ function verificationStep(run: RunState): Step | null {
   if (!run.tree) return { type: 'checkpoint' };
   if (!run.baseline?.finished) return { type: 'verify', recheck: false };
   if (!attempt) return null;
-  if (!attempt.verification?.finished && !attempt.reverted && !attempt.recheck) return { type: 'verify', recheck: false };
+  if (!attempt.verification?.finished && !attempt.reverted && !attempt.recheck)
+    return { type: 'verify', recheck: false };
 
   const verified = latestVerification(run)!;
   const unchanged = verified.tree.fingerprint === run.tree.fingerprint;
   if (unchanged && !run.mustRecheck) return null;
-  return { type: 'verify', recheck: !unchanged || verified !== attempt.verification || attempt.recheck !== null };
+  return {
+    type: 'verify',
+    recheck: !unchanged || verified !== attempt.verification || attempt.recheck !== null,
+  };
 }
 
 function passEnding(run: RunState, verification: Verification): Ending | null {
@@ -71,7 +81,10 @@ function passEnding(run: RunState, verification: Verification): Ending | null {
 
 function describePass(run: RunState, verification: Verification): string {
   if (run.attempts.length === 0) return 'The checks already pass.';
-  const outcome = failing(verification).length === 0 ? 'All checks pass' : 'The task is verified, with other checks still failing,';
+  const outcome =
+    failing(verification).length === 0
+      ? 'All checks pass'
+      : 'The task is verified, with other checks still failing,';
   const flaky = run.flaky.length > 0 ? ` Flaky, and so run three times: ${run.flaky.join(', ')}.` : '';
   return `${outcome} after ${plural(run.attempts.length, 'attempt')}.${flaky}`;
 }
@@ -79,7 +92,10 @@ function describePass(run: RunState, verification: Verification): string {
 function breakerEnding(run: RunState): Ending | null {
   if (run.inARow.errors < MAX_ERRORS_IN_A_ROW) return null;
   const last = run.unsettledCall?.error?.message ?? '';
-  return { reason: 'agent_errors', message: `The agent failed ${run.inARow.errors} times in a row. ${last}`.trim() };
+  return {
+    reason: 'agent_errors',
+    message: `The agent failed ${run.inARow.errors} times in a row. ${last}`.trim(),
+  };
 }
 
 function stallStep(run: RunState): Step | null {
@@ -90,7 +106,10 @@ function stallStep(run: RunState): Step | null {
 
   const stalled = run.attempts.filter(({ stall }) => stall).slice(-Math.min(stalls, 5));
   const evidence = stalled.map(({ number, stall }) => `attempt ${number} ${stall}`).join('; ');
-  return endOrSummarise(run, { reason: 'no_progress', message: `No progress in ${plural(stalls, 'attempt')}: ${evidence}.` });
+  return endOrSummarise(run, {
+    reason: 'no_progress',
+    message: `No progress in ${plural(stalls, 'attempt')}: ${evidence}.`,
+  });
 }
 
 function pauseStep(run: RunState): Step | null {
@@ -114,8 +133,12 @@ function waitStep(run: RunState): Step | null {
   if (soonest < until) return switchAgent(run, freeAt.indexOf(soonest), 'reached its usage limit');
 
   const why = `The usage limit is reached. ${error?.message ?? ''}`.trim();
-  if (run.spent.waitedMs + until - run.updatedAt <= MAX_WAIT_HOURS * 3_600_000) return { type: 'wait', until, why };
-  return { type: 'end', ending: needsPerson('usage_limit', `${why} Ralph waits at most ${MAX_WAIT_HOURS} hours in all.`) };
+  if (run.spent.waitedMs + until - run.updatedAt <= MAX_WAIT_HOURS * 3_600_000)
+    return { type: 'wait', until, why };
+  return {
+    type: 'end',
+    ending: needsPerson('usage_limit', `${why} Ralph waits at most ${MAX_WAIT_HOURS} hours in all.`),
+  };
 }
 
 function preparationStep(run: RunState): Step | null {
@@ -123,7 +146,8 @@ function preparationStep(run: RunState): Step | null {
   if (!attempt) return null;
   const { rollBackRegressions, replanEvery } = run.plan;
   const interruptedRollback = run.reverts.at(-1)?.by === 'rollback' && !run.reverts.at(-1)?.finished;
-  if (rollBackRegressions && attempt.regressed && (!attempt.reverted || interruptedRollback)) return { type: 'roll_back' };
+  if (rollBackRegressions && attempt.regressed && (!attempt.reverted || interruptedRollback))
+    return { type: 'roll_back' };
   const planIsDue = replanEvery !== undefined && attempt.number % replanEvery === 0;
   return planIsDue && mayAsk(run, 'plan') ? { type: 'replan' } : null;
 }
@@ -131,18 +155,24 @@ function preparationStep(run: RunState): Step | null {
 function attemptStep(run: RunState, verification: Verification): Step {
   const open = failing(verification).map(({ name }) => name);
   const why = open.length > 0 ? `Not passed: ${open.join(', ')}.` : 'The goal is not shown to be met.';
-  return { type: 'attempt', why: `${why} ${plural(run.plan.budget.attempts - run.spent.attempts, 'attempt')} left.` };
+  return {
+    type: 'attempt',
+    why: `${why} ${plural(run.plan.budget.attempts - run.spent.attempts, 'attempt')} left.`,
+  };
 }
 
 /** A closing summary costs money, so there is none once the money has run out. */
 function endOrSummarise(run: RunState, ending: Ending): Step {
   const gaveUp = ['attempt_budget', 'time_budget', 'no_progress'].includes(ending.reason);
-  const canPay = (run.spent.usd ?? 0) < run.plan.budget.usd && run.spent.unpricedTokens < run.plan.budget.tokens;
+  const canPay =
+    (run.spent.usd ?? 0) < run.plan.budget.usd && run.spent.unpricedTokens < run.plan.budget.tokens;
   return { type: gaveUp && canPay && mayAsk(run, 'summary') ? 'summarise' : 'end', ending };
 }
 
 function mayAsk(run: RunState, purpose: 'plan' | 'summary'): boolean {
-  return run.attempts.at(-1)?.hasTextMode === true && run.answers[purpose]?.afterAttempt !== run.attempts.length;
+  return (
+    run.attempts.at(-1)?.hasTextMode === true && run.answers[purpose]?.afterAttempt !== run.attempts.length
+  );
 }
 
 function switchAgent({ plan, agentIndex }: RunState, to: number, because: string): Step {

@@ -24,7 +24,10 @@ export function planPrompt(run: RunState, logFolder: string): string {
   return sections([
     ['Goal', run.plan.goal ?? DEFAULT_GOAL],
     ...situation(run, logFolder),
-    ['Your job now', 'Step back, and edit nothing. In at most 15 lines: what is known, what has not worked, and the steps that the next attempts should take.'],
+    [
+      'Your job now',
+      'Step back, and edit nothing. In at most 15 lines: what is known, what has not worked, and the steps that the next attempts should take.',
+    ],
   ]);
 }
 
@@ -33,7 +36,10 @@ export function summaryPrompt(run: RunState, logFolder: string, ending: Ending):
     ['Goal', run.plan.goal ?? DEFAULT_GOAL],
     ...situation(run, logFolder),
     ['What the last attempt said', run.attempts.at(-1)?.call?.message.slice(-2000) ?? ''],
-    ['Your job now', `The run is over. ${ending.message} Edit nothing. In at most 10 lines, tell the person who takes over what is done, what remains, and what you would try next.`],
+    [
+      'Your job now',
+      `The run is over. ${ending.message} Edit nothing. In at most 10 lines, tell the person who takes over what is done, what remains, and what you would try next.`,
+    ],
   ]);
 }
 
@@ -58,14 +64,18 @@ function instructions({ attempts, plan, spent }: RunState): string {
   const commands = plan.criteria.verifiers.flatMap((verifier) =>
     'run' in verifier ? `\`${verifier.run}\`${verifier.cwd ? ` in ${verifier.cwd}` : ''}` : [],
   );
-  const rubrics = plan.criteria.verifiers.flatMap((verifier) => ('judge' in verifier ? `A reviewer will judge the diff by: ${verifier.judge}` : []));
-  return `This is attempt ${attempts.length + 1}, with ${plural(left, 'attempt')} left after it. You work unattended.\n\n${bullets([
-    'Look at the existing diff first (`git status`, `git diff`). It holds earlier attempts and the work of the user, whose changes you must keep.',
-    'Make one coherent, verifiable increment, such as one bug or every error of one lint rule. Then stop.',
-    `When you stop, Ralph runs the checks itself${commands.length > 0 ? `: ${commands.join(', ')}` : ''}. Only that counts.`,
-    'Fix causes. You may add tests, but do not change, skip or remove existing ones, or change how the checks run.',
-    ...rubrics,
-  ])}`;
+  const rubrics = plan.criteria.verifiers.flatMap((verifier) =>
+    'judge' in verifier ? `A reviewer will judge the diff by: ${verifier.judge}` : [],
+  );
+  return `This is attempt ${attempts.length + 1}, with ${plural(left, 'attempt')} left after it. You work unattended.\n\n${bullets(
+    [
+      'Look at the existing diff first (`git status`, `git diff`). It holds earlier attempts and the work of the user, whose changes you must keep.',
+      'Make one coherent, verifiable increment, such as one bug or every error of one lint rule. Then stop.',
+      `When you stop, Ralph runs the checks itself${commands.length > 0 ? `: ${commands.join(', ')}` : ''}. Only that counts.`,
+      'Fix causes. You may add tests, but do not change, skip or remove existing ones, or change how the checks run.',
+      ...rubrics,
+    ],
+  )}`;
 }
 
 function warnings(run: RunState): string[] {
@@ -75,19 +85,30 @@ function warnings(run: RunState): string[] {
   const denied = attempt.call?.denials.map(({ action }) => action) ?? [];
   const { stalls } = run.inARow;
   return [
-    isFalseClaim(attempt) && `Attempt ${attempt.number} promised that the goal was met, and verification showed that claim to be false. Run the checks before you promise.`,
+    isFalseClaim(attempt) &&
+      `Attempt ${attempt.number} promised that the goal was met, and verification showed that claim to be false. Run the checks before you promise.`,
     ...reverts.map(({ by, target, changes }) => {
-      const who = by === 'user' ? 'The user reverted' : `Attempt ${attempt.number} made things worse, so Ralph reverted`;
-      return `${who} these files to ${target}: ${someOf(changes.map(({ path }) => path), changes.length, 20)}.`;
+      const who =
+        by === 'user'
+          ? 'The user reverted'
+          : `Attempt ${attempt.number} made things worse, so Ralph reverted`;
+      return `${who} these files to ${target}: ${someOf(
+        changes.map(({ path }) => path),
+        changes.length,
+        20,
+      )}.`;
     }),
-    stalls > 0 && `The last ${stalls === 1 ? 'attempt' : `${stalls} attempts`} made no progress. What was tried is listed above. Do not repeat it: take another approach.`,
+    stalls > 0 &&
+      `The last ${stalls === 1 ? 'attempt' : `${stalls} attempts`} made no progress. What was tried is listed above. Do not repeat it: take another approach.`,
     denied.length > 0 && `Last time you were denied: ${someOf(denied)}.`,
   ].filter((warning) => warning !== false);
 }
 
 function finalMessageRules({ plan }: RunState): string {
   const { promise } = plan.criteria;
-  const claims = promise?.includes?.length ? ` The promise must include: ${promise.includes.map((claim) => `"${claim}"`).join(', ')}.` : '';
+  const claims = promise?.includes?.length
+    ? ` The promise must include: ${promise.includes.map((claim) => `"${claim}"`).join(', ')}.`
+    : '';
   return bullets([
     promise
       ? `Only when the whole goal is met, end with <promise>${promise.exact ?? 'what you completed'}</promise>.${claims} Otherwise say what remains.`

@@ -3,9 +3,10 @@ import type { Attempt, Revert, RunState, Verification } from './state.ts';
 
 /** Finished verifications, oldest first. */
 export function verificationsOf(run: RunState): Verification[] {
-  return [run.baseline, ...run.attempts.flatMap(({ verification, recheck }) => [verification, recheck])].filter(
-    (verification): verification is Verification => verification?.finished === true,
-  );
+  return [
+    run.baseline,
+    ...run.attempts.flatMap(({ verification, recheck }) => [verification, recheck]),
+  ].filter((verification): verification is Verification => verification?.finished === true);
 }
 
 export function latestVerification(run: RunState): Verification | undefined {
@@ -40,7 +41,8 @@ export function tampering(verification: Verification | null | undefined): Verdic
 export function isFalseClaim({ call, verification }: Attempt): boolean {
   if (!call?.tags.promise || !verification?.finished || verification.passed) return false;
   return failing(verification).some(
-    ({ layer, status, name }) => layer !== 'promise' && status === 'failed' && !verification.flaky.includes(name),
+    ({ layer, status, name }) =>
+      layer !== 'promise' && status === 'failed' && !verification.flaky.includes(name),
   );
 }
 
@@ -58,9 +60,18 @@ export function bestAttempt(run: RunState): Attempt | undefined {
   for (const attempt of run.attempts) {
     const { verification } = attempt;
     if (!verification?.finished || tampering(verification)) continue;
-    const checksPassed = verification.verdicts.filter((verdict) => isCheck(verdict) && verdict.status === 'passed');
-    const score = [Number(verification.passed), checksPassed.length, testsPassed(verification.verdicts), -failureCount(verification)];
-    const lead = score.map((value, index) => value - (best?.score[index] ?? -Infinity)).find((gap) => gap !== 0);
+    const checksPassed = verification.verdicts.filter(
+      (verdict) => isCheck(verdict) && verdict.status === 'passed',
+    );
+    const score = [
+      Number(verification.passed),
+      checksPassed.length,
+      testsPassed(verification.verdicts),
+      -failureCount(verification),
+    ];
+    const lead = score
+      .map((value, index) => value - (best?.score[index] ?? -Infinity))
+      .find((gap) => gap !== 0);
     if ((lead ?? 0) >= 0) best = { attempt, score };
   }
   return best?.attempt;

@@ -23,8 +23,15 @@ export function markBefore(attempt: Attempt): Mark {
 }
 
 /** Plans to bring back the files that the run has changed since `mark`, and no others. */
-export async function planRevert(checkpoints: Checkpoints, history: Edit[], mark: Mark, only?: string[]): Promise<RevertPlan> {
-  const paths = new Set(history.slice(mark.historyLength).flatMap(({ changes }) => changes.map(({ path }) => path)));
+export async function planRevert(
+  checkpoints: Checkpoints,
+  history: Edit[],
+  mark: Mark,
+  only?: string[],
+): Promise<RevertPlan> {
+  const paths = new Set(
+    history.slice(mark.historyLength).flatMap(({ changes }) => changes.map(({ path }) => path)),
+  );
   const { fromId, differences } = await compareWithNow(checkpoints, mark.checkpointId);
   const changes = differences.filter(({ path }) => paths.has(path) && (!only || only.includes(path)));
 
@@ -34,7 +41,10 @@ export async function planRevert(checkpoints: Checkpoints, history: Edit[], mark
   return { targetId: mark.checkpointId, fromId, changes, overlaps: overlaps.map(({ path }) => path) };
 }
 
-export async function planUndo(checkpoints: Checkpoints, revert: Pick<Revert, 'fromId' | 'changes'>): Promise<RevertPlan> {
+export async function planUndo(
+  checkpoints: Checkpoints,
+  revert: Pick<Revert, 'fromId' | 'changes'>,
+): Promise<RevertPlan> {
   const leftByRevert = new Map(revert.changes.map(({ path, after }) => [path, after]));
   const { fromId, differences } = await compareWithNow(checkpoints, revert.fromId);
   const changes = differences.filter(({ path }) => leftByRevert.has(path));
@@ -46,8 +56,11 @@ export async function planUndo(checkpoints: Checkpoints, revert: Pick<Revert, 'f
 export type ConfirmOverwrite = (paths: string[]) => Promise<boolean>;
 
 /** Plans again after each question, since files can change while the user thinks. Null if they decline. */
-export async function confirmed(makePlan: () => Promise<RevertPlan>, confirm: ConfirmOverwrite): Promise<RevertPlan | null> {
-  for (let agreed = new Set<string>(); ; ) {
+export async function confirmed(
+  makePlan: () => Promise<RevertPlan>,
+  confirm: ConfirmOverwrite,
+): Promise<RevertPlan | null> {
+  for (let agreed = new Set<string>(); ;) {
     const plan = await makePlan();
     if (plan.overlaps.every((path) => agreed.has(path))) return plan;
     if (!(await confirm(plan.overlaps))) return null;
@@ -62,28 +75,54 @@ export async function applyRevert(
   about: Pick<RevertStart, 'by' | 'target' | 'undoes'>,
 ): Promise<RestoreResult> {
   const op = `revert-${files.run.reverts.length + 1}`;
-  await files.record({ type: 'revert_started', op, ...about, fromId, changes, overwritesUser: overlaps.length > 0 });
-  const result = await files.checkpoints.restore(targetId, fromId, changes.map(({ path }) => path));
+  await files.record({
+    type: 'revert_started',
+    op,
+    ...about,
+    fromId,
+    changes,
+    overwritesUser: overlaps.length > 0,
+  });
+  const result = await files.checkpoints.restore(
+    targetId,
+    fromId,
+    changes.map(({ path }) => path),
+  );
   await files.record({ type: 'revert_finished', op, skipped: result.skipped.map(({ path }) => path) });
   return result;
 }
 
 /** Reverts `attempt` and all after it without asking anyone, and so leaves every file that the user edited. */
-export async function takeOut(files: RunFiles, by: 'rollback' | 'set_aside', attempt: Attempt): Promise<string[]> {
+export async function takeOut(
+  files: RunFiles,
+  by: 'rollback' | 'set_aside',
+  attempt: Attempt,
+): Promise<string[]> {
   const plan = await planRevert(files.checkpoints, files.run.history, markBefore(attempt));
   const kept = new Set(plan.overlaps);
   const changes = plan.changes.filter(({ path }) => !kept.has(path));
-  await applyRevert(files, { ...plan, changes, overlaps: [] }, { by, target: `how they were before attempt ${attempt.number}` });
+  await applyRevert(
+    files,
+    { ...plan, changes, overlaps: [] },
+    { by, target: `how they were before attempt ${attempt.number}` },
+  );
   return plan.overlaps;
 }
 
-async function compareWithNow(checkpoints: Checkpoints, targetId: string): Promise<{ fromId: string; differences: FileChange[] }> {
+async function compareWithNow(
+  checkpoints: Checkpoints,
+  targetId: string,
+): Promise<{ fromId: string; differences: FileChange[] }> {
   const { id } = await checkpoints.snapshot();
   return { fromId: id, differences: await checkpoints.changes(id, targetId) };
 }
 
 /** A version may be overwritten unasked if it is older than the target, or the run made it from one that may. */
-function addVersionsMadeByRun(harmless: Map<string, Set<string | null>>, edit: Edit, olderThanTarget: boolean): void {
+function addVersionsMadeByRun(
+  harmless: Map<string, Set<string | null>>,
+  edit: Edit,
+  olderThanTarget: boolean,
+): void {
   if (edit.by === 'revert') return;
   const mixed = new Set(edit.mixed);
   for (const { path, before, after } of edit.changes) {

@@ -12,7 +12,9 @@ const WAIT_POLL_MS = 200;
 
 /** Takes a run from wherever its journal stands to an ending, which is always recorded. */
 export async function runLoop(loop: Loop, prepare: () => Promise<void>): Promise<Ending> {
-  const ending = await prepare().then(() => takeSteps(loop)).catch((error: unknown) => endingFor(error, loop.signal));
+  const ending = await prepare()
+    .then(() => takeSteps(loop))
+    .catch((error: unknown) => endingFor(error, loop.signal));
   await loop.record({ type: 'run_ended', ...ending });
   return ending;
 }
@@ -28,7 +30,10 @@ async function takeSteps(loop: Loop): Promise<Ending> {
       if (loop.signal.aborted) return CANCELLED;
       const branch = await loop.readBranch();
       if (loop.run.branch !== null && branch !== loop.run.branch) {
-        return needsPerson('branch', `Paused, because the branch changed from ${loop.run.branch} to ${branch}.`);
+        return needsPerson(
+          'branch',
+          `Paused, because the branch changed from ${loop.run.branch} to ${branch}.`,
+        );
       }
     }
     await perform(loop, step);
@@ -60,7 +65,10 @@ async function perform(loop: Loop, step: Exclude<Step, { type: 'end' }>): Promis
 }
 
 async function checkpointWorkspace(loop: Loop): Promise<void> {
-  const checkpoint = await loop.checkpoints.snapshot({ signal: loop.signal, onProgress: loop.onCheckpointProgress });
+  const checkpoint = await loop.checkpoints.snapshot({
+    signal: loop.signal,
+    onProgress: loop.onCheckpointProgress,
+  });
   await loop.record({ type: 'workspace_checkpointed', checkpoint });
 }
 

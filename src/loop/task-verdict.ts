@@ -7,11 +7,16 @@ import type { RunState } from './state.ts';
  * While a list's shared checks are still red, a promised task is verified if it adds no failure,
  * and either fixes one or passes checks of its own.
  */
-export async function isTaskVerified(run: RunState, verdicts: Verdict[], logFolder: string): Promise<boolean> {
+export async function isTaskVerified(
+  run: RunState,
+  verdicts: Verdict[],
+  logFolder: string,
+): Promise<boolean> {
   const { task } = run.plan;
   if (!task || run.attempts.length === 0) return false;
   const isShared = (verdict: Verdict): boolean => isCheck(verdict) && !task.ownChecks.includes(verdict.name);
-  const tolerable = (verdict: Verdict): boolean => verdict.status === 'passed' || (verdict.status === 'failed' && isShared(verdict));
+  const tolerable = (verdict: Verdict): boolean =>
+    verdict.status === 'passed' || (verdict.status === 'failed' && isShared(verdict));
   if (!verdicts.every(tolerable)) return false;
 
   const before = run.baseline!.verdicts.filter(isShared);

@@ -28,10 +28,12 @@ export async function verifyTree(loop: Loop, recheck: boolean): Promise<void> {
 
     const verdicts = await runVerifiers(loop, op, install && pass === 1);
     for (const verdict of verdicts) if (contradicts(verdict, earlier)) flaky.add(verdict.name);
-    const passed = verdicts.every(({ status }) => status === 'passed') || (await isTaskVerified(run, verdicts, logFolder));
+    const passed =
+      verdicts.every(({ status }) => status === 'passed') || (await isTaskVerified(run, verdicts, logFolder));
 
     const wouldEndRun = passed && (run.attempts.length > 0 || run.plan.goal === null);
-    if (wouldEndRun && pass < MAX_PASSES && (flaky.size + run.flaky.length > 0 || (await movedFiles()))) continue;
+    if (wouldEndRun && pass < MAX_PASSES && (flaky.size + run.flaky.length > 0 || (await movedFiles())))
+      continue;
 
     const previous = latestVerification(run);
     const progress = previous ? await compareFailures(previous.verdicts, verdicts, logFolder) : null;
@@ -69,7 +71,8 @@ function attemptToVerify(loop: Loop): VerifyRequest['attempt'] {
   const attempt = run.attempts.at(-1);
   if (!attempt) return undefined;
   // What the agent said no longer holds once its work has been reverted.
-  const call = run.tree!.fingerprint === attempt.after!.fingerprint || !attempt.reverted ? attempt.call : null;
+  const call =
+    run.tree!.fingerprint === attempt.after!.fingerprint || !attempt.reverted ? attempt.call : null;
   const outstanding = [...run.touched].filter(([, { trusted, current }]) => trusted !== current);
   return {
     message: call?.message ?? '',
@@ -89,7 +92,14 @@ async function needsInstall(loop: Loop): Promise<boolean> {
   if (!previous || run.plan.criteria.install === null) return false;
   if (failing(previous).some(({ layer }) => layer === 'install')) return true;
   for (const { path, before, after } of await checkpoints.changes(previous.tree.id, run.tree!.id)) {
-    if (await dependenciesChanged(path, () => readBlob(loop, before), () => readBlob(loop, after))) return true;
+    if (
+      await dependenciesChanged(
+        path,
+        () => readBlob(loop, before),
+        () => readBlob(loop, after),
+      )
+    )
+      return true;
   }
   return false;
 }
@@ -101,14 +111,17 @@ function watchForMoves({ checkpoints, signal }: Loop, verified: Checkpoint): () 
     const now = await checkpoints.snapshot({ signal });
     if (now.fingerprint === verified.fingerprint) return false;
     const known = moved.size;
-    for (const { path, output } of await checkpoints.changes(verified.id, now.id)) if (!output) moved.add(path);
+    for (const { path, output } of await checkpoints.changes(verified.id, now.id))
+      if (!output) moved.add(path);
     return moved.size > known;
   };
 }
 
 function contradicts(verdict: Verdict, earlier: Verdict[]): boolean {
-  const ran = ({ layer, status, needsHuman }: Verdict): boolean => layer === 'command' && status !== 'skipped' && !needsHuman;
-  const differs = ({ status, failureCount }: Verdict): boolean => status !== verdict.status || failureCount !== verdict.failureCount;
+  const ran = ({ layer, status, needsHuman }: Verdict): boolean =>
+    layer === 'command' && status !== 'skipped' && !needsHuman;
+  const differs = ({ status, failureCount }: Verdict): boolean =>
+    status !== verdict.status || failureCount !== verdict.failureCount;
   return ran(verdict) && earlier.some((other) => other.name === verdict.name && ran(other) && differs(other));
 }
 

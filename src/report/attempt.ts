@@ -30,13 +30,27 @@ export function describeVerification(verification: Verification): string {
   if (tampering(verification)) return 'changed protected files';
 
   const { fixed, added } = verification.progress ?? {};
-  const moves = [fixed?.count && `${fixed.count} fixed`, added?.count && `${added.count} new`].filter(Boolean);
+  const moves = [fixed?.count && `${fixed.count} fixed`, added?.count && `${added.count} new`].filter(
+    Boolean,
+  );
   return `${count} failing${moves.length > 0 ? ` (${moves.join(', ')})` : ''}${flaky}`;
 }
 
 /** "2 failing · test · 1.2 s". */
-export function describeVerdict({ status, failureCount: count, kind, tests, durationMs, layer }: Verdict): string {
-  const outcome = { passed: 'passed', skipped: 'not run', broken: 'gave no verdict', failed: count > 0 && layer !== 'promise' ? `${count} failing` : 'failed' };
+export function describeVerdict({
+  status,
+  failureCount: count,
+  kind,
+  tests,
+  durationMs,
+  layer,
+}: Verdict): string {
+  const outcome = {
+    passed: 'passed',
+    skipped: 'not run',
+    broken: 'gave no verdict',
+    failed: count > 0 && layer !== 'promise' ? `${count} failing` : 'failed',
+  };
   return joinFacts([
     outcome[status],
     status === 'failed' && kind !== 'unknown' && kind,

@@ -8,8 +8,15 @@ import { openWorkspace } from '../runs/workspace.ts';
 import { describePlan } from './job.ts';
 
 /** What Ralph finds, where, and at which version, as plain text. `ready` is whether a run could start. */
-export async function diagnose(folder: string, choices: Choices = {}): Promise<{ text: string; ready: boolean }> {
-  const [git, agents, project] = await Promise.all([describeGit(folder), inspectAgents(), describeProject(folder, choices)]);
+export async function diagnose(
+  folder: string,
+  choices: Choices = {},
+): Promise<{ text: string; ready: boolean }> {
+  const [git, agents, project] = await Promise.all([
+    describeGit(folder),
+    inspectAgents(),
+    describeProject(folder, choices),
+  ]);
   const missing = agents.find(({ path }) => !path);
   const rows: [string, string][] = [
     ['Node.js', `${process.versions.node} at ${process.execPath}`],
@@ -27,11 +34,16 @@ export async function diagnose(folder: string, choices: Choices = {}): Promise<{
 
 async function describeGit(folder: string): Promise<string> {
   const { path } = await findProgram('git');
-  const version = await userGit(folder).raw('--version').catch(() => null);
+  const version = await userGit(folder)
+    .raw('--version')
+    .catch(() => null);
   return version ? `${version.replace('git version', '').trim()} at ${path}` : 'not found';
 }
 
-async function describeProject(folder: string, choices: Choices): Promise<{ rows: [string, string][]; ready: boolean }> {
+async function describeProject(
+  folder: string,
+  choices: Choices,
+): Promise<{ rows: [string, string][]; ready: boolean }> {
   const rows: [string, string][] = [];
   try {
     const workspace = await openWorkspace(folder);

@@ -1,8 +1,9 @@
+import type { Failure } from '../digest/types.ts';
 import { bestAttempt, failing, latestVerification } from '../loop/queries.ts';
 import type { RunState } from '../loop/state.ts';
 import { attemptsOf, endingOf, type Job, spentOf } from '../runs/job.ts';
 import { oneLine, someOf } from '../text.ts';
-import type { Failure, Verdict } from '../verify/types.ts';
+import type { Verdict } from '../verify/types.ts';
 import { describeVerification } from './attempt.ts';
 import { describeSpent, headline, noticesOf, titleOf } from './job.ts';
 
@@ -20,10 +21,17 @@ export function handoverOf(job: Job, live = false): Handover {
   const ending = endingOf(job);
   const run = job.runs.at(-1);
   const best = betterAttempt(job);
-  const summary = run?.answers.summary?.afterAttempt === run?.attempts.length ? run?.answers.summary?.text : null;
+  const summary =
+    run?.answers.summary?.afterAttempt === run?.attempts.length ? run?.answers.summary?.text : null;
   const sections = [
     { title: 'Done', items: job.list ? tasksWith(job, ['verified']) : run ? whatIsDone(run) : [] },
-    { title: 'Remains', items: [...tasksWith(job, ['running', 'set_aside', 'skipped', 'pending']), ...(run ? whatRemains(run) : [])] },
+    {
+      title: 'Remains',
+      items: [
+        ...tasksWith(job, ['running', 'set_aside', 'skipped', 'pending']),
+        ...(run ? whatRemains(run) : []),
+      ],
+    },
     { title: 'Best attempt', items: best ? [`Attempt ${best.number}: ${best.outcome}`] : [] },
     { title: "The agent's summary", items: summary ? [summary] : [] },
     { title: 'Lessons', items: run?.lessons ?? [] },
@@ -58,16 +66,23 @@ export function betterAttempt(job: Job): { number: number; outcome: string; isCu
 
 function tasksWith({ list }: Job, statuses: string[]): string[] {
   const tasks = list?.tasks.filter(({ status }) => statuses.includes(status)) ?? [];
-  return tasks.map(({ task, status, why }) => task.title + (why ? ` (${status.replace('_', ' ')}: ${why})` : ''));
+  return tasks.map(
+    ({ task, status, why }) => task.title + (why ? ` (${status.replace('_', ' ')}: ${why})` : ''),
+  );
 }
 
 function whatIsDone(run: RunState): string[] {
   const latest = latestVerification(run);
   const promise = latest?.passed ? run.attempts.at(-1)?.call?.tags.promise : null;
-  const changed = [...run.touched].filter(([, { start, current }]) => start !== current).map(([path]) => path);
+  const changed = [...run.touched]
+    .filter(([, { start, current }]) => start !== current)
+    .map(([path]) => path);
   const failedAtFirst = new Set(failing(run.baseline).map(({ name }) => name));
-  const passing = latest?.verdicts.filter(({ status, name }) => status === 'passed' && failedAtFirst.has(name)) ?? [];
-  const fixed = run.attempts.flatMap(({ verification, reverted }) => (reverted ? [] : (verification?.progress?.fixed.names ?? [])));
+  const passing =
+    latest?.verdicts.filter(({ status, name }) => status === 'passed' && failedAtFirst.has(name)) ?? [];
+  const fixed = run.attempts.flatMap(({ verification, reverted }) =>
+    reverted ? [] : (verification?.progress?.fixed.names ?? []),
+  );
   const failsNow = new Set(failing(latest).flatMap(({ failures }) => failures.map(({ name }) => name)));
   const stillFixed = [...new Set(fixed)].filter((name) => !failsNow.has(name) && !failedAtFirst.has(name));
   return [
@@ -80,7 +95,9 @@ function whatIsDone(run: RunState): string[] {
 
 function whatRemains(run: RunState): string[] {
   const describe = (verdict: Verdict): string[] => {
-    const shown = verdict.failures.slice(0, MAX_ITEMS).map((failure) => `${verdict.name}: ${describeFailure(failure)}`);
+    const shown = verdict.failures
+      .slice(0, MAX_ITEMS)
+      .map((failure) => `${verdict.name}: ${describeFailure(failure)}`);
     if (shown.length === 0) return [`${verdict.name}: ${oneLine(verdict.feedback, 200) || 'failed'}`];
     const more = verdict.failureCount - shown.length;
     return more > 0 ? [...shown, `${verdict.name}: and ${more} more`] : shown;

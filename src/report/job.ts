@@ -43,25 +43,42 @@ export function describePhase(run: RunState, now: number): string {
   if (run.waiting) return `Waiting ${formatDuration(run.waiting.until - now)}`;
   if (run.calling) return { summary: 'Summing up', plan: 'Planning', judge: 'Asking the judge' }[run.calling];
   if (attempt && !attempt.call) return `${attempt.agent} is working`;
-  const verifying = [attempt?.recheck, attempt?.verification, run.baseline].find((each) => each && !each.finished);
+  const verifying = [attempt?.recheck, attempt?.verification, run.baseline].find(
+    (each) => each && !each.finished,
+  );
   if (verifying) return verifying.running ? `Running ${oneLine(verifying.running, 60)}` : 'Verifying';
   return 'Taking a checkpoint';
 }
 
 /** "3 attempts · 2 min · $0.42 · 31K tokens". A cost that is not known is never shown as zero. */
 export function describeSpent({ attempts, ms, usd, tokens, unpricedTokens }: Spent): string {
-  const cost = usd === null ? attempts > 0 && 'cost unknown' : (unpricedTokens > 0 ? 'at least ' : '') + formatUsd(usd);
-  return joinFacts([plural(attempts, 'attempt'), formatDuration(ms), cost, tokens > 0 && formatTokens(tokens)]);
+  const cost =
+    usd === null ? attempts > 0 && 'cost unknown' : (unpricedTokens > 0 ? 'at least ' : '') + formatUsd(usd);
+  return joinFacts([
+    plural(attempts, 'attempt'),
+    formatDuration(ms),
+    cost,
+    tokens > 0 && formatTokens(tokens),
+  ]);
 }
 
 /** What a plan will run, as label and value. */
 export function describePlan({ agents, criteria, budget }: RunPlan): [string, string][] {
-  const named = agents.map((agent) => agentLabel(agent) + ('model' in agent && agent.model ? ` (${agent.model})` : ''));
+  const named = agents.map(
+    (agent) => agentLabel(agent) + ('model' in agent && agent.model ? ` (${agent.model})` : ''),
+  );
   const rows: [string, string][] = [
     ['Agent', named.join(', then ')],
     ['Checks', criteria.verifiers.map(describeVerifier).join(', ')],
     ['Install', criteria.install ? `${criteria.install}, when dependencies change` : ''],
-    ['Budget', joinFacts([plural(budget.attempts, 'attempt'), formatDuration(budget.minutes * 60_000), formatUsd(budget.usd)])],
+    [
+      'Budget',
+      joinFacts([
+        plural(budget.attempts, 'attempt'),
+        formatDuration(budget.minutes * 60_000),
+        formatUsd(budget.usd),
+      ]),
+    ],
   ];
   return rows.filter(([, value]) => value);
 }
@@ -78,7 +95,8 @@ export function describeVerifier(verifier: Verifier): string {
 export function noticesOf(run: RunState): string[] {
   const { baseline, plan, flaky, start, attempts } = run;
   const uncovered = (attempts.findLast(({ after }) => after)?.after ?? start)?.uncovered ?? [];
-  const greenBaseline = baseline?.finished && failing(baseline).length === 0 && plan.goal !== null && !plan.task;
+  const greenBaseline =
+    baseline?.finished && failing(baseline).length === 0 && plan.goal !== null && !plan.task;
   return [
     ...run.notices,
     greenBaseline && 'The checks passed before the run, so they alone cannot prove this goal.',

@@ -22,8 +22,15 @@ export function jobAsJson(job: Job, live: boolean): object {
     notices: [...new Set(job.runs.flatMap(noticesOf))],
     baseline: job.runs[0]?.baseline?.verdicts.map(verdictAsJson) ?? [],
     attempts: attemptsOf(job).map(attemptAsJson),
-    tasks: list?.tasks.map(({ task: { id, title }, status, why }) => ({ id, title, status, why: why || null })),
-    worktree: worktree ? { path: worktree.root, branch: worktree.branch, state: worktree.closed ?? 'open' } : undefined,
+    tasks: list?.tasks.map(({ task: { id, title }, status, why }) => ({
+      id,
+      title,
+      status,
+      why: why || null,
+    })),
+    worktree: worktree
+      ? { path: worktree.root, branch: worktree.branch, state: worktree.closed ?? 'open' }
+      : undefined,
   };
 }
 
@@ -48,5 +55,11 @@ function attemptAsJson({ number, run, attempt }: JobAttempt): object {
 }
 
 function verdictAsJson({ name, status, kind, failureCount, failures }: Verdict): object {
-  return { name, status, kind: status === 'failed' ? (kind ?? null) : null, failures: failureCount, files: [...new Set(failures.flatMap(({ file }) => file ?? []))] };
+  return {
+    name,
+    status,
+    kind: status === 'failed' ? (kind ?? null) : null,
+    failures: failureCount,
+    files: [...new Set(failures.flatMap(({ file }) => file ?? []))],
+  };
 }

@@ -12,7 +12,11 @@ const STOP_POLL_MS = 100;
 const STOP_PATIENCE_MS = 120_000;
 
 /** Sends a request to a live job, whichever process runs it. */
-export function tellJob(workspace: Workspace, jobId: string, message: Exclude<Message, { type: 'note' }>): Promise<void> {
+export function tellJob(
+  workspace: Workspace,
+  jobId: string,
+  message: Exclude<Message, { type: 'note' }>,
+): Promise<void> {
   return postMessage(inboxFolder(workspace, jobId), message);
 }
 
@@ -20,7 +24,8 @@ export function tellJob(workspace: Workspace, jobId: string, message: Exclude<Me
 export async function stopJob(workspace: Workspace, jobId: string): Promise<boolean> {
   let waited = 0;
   for (; (await liveJobIds(workspace)).includes(jobId); waited += STOP_POLL_MS) {
-    if (waited > STOP_PATIENCE_MS) throw new RalphError('locked', `Run ${jobId} does not answer. Is its process suspended?`);
+    if (waited > STOP_PATIENCE_MS)
+      throw new RalphError('locked', `Run ${jobId} does not answer. Is its process suspended?`);
     // Repeated, since a job that is only just starting throws old requests away.
     if (waited % (5 * STOP_POLL_MS) === 0) await tellJob(workspace, jobId, { type: 'stop' });
     await sleep(STOP_POLL_MS);
@@ -31,7 +36,8 @@ export async function stopJob(workspace: Workspace, jobId: string): Promise<bool
 /** The note reaches the job's next prompt, now or after a resume. */
 export async function addNote(workspace: Workspace, jobId: string, note: Note): Promise<void> {
   if (!note.text.trim()) throw new RalphError('usage', 'The note is empty.');
-  if (note.text.length > MAX_NOTE_LENGTH) throw new RalphError('usage', `A note can have at most ${MAX_NOTE_LENGTH} characters.`);
+  if (note.text.length > MAX_NOTE_LENGTH)
+    throw new RalphError('usage', `A note can have at most ${MAX_NOTE_LENGTH} characters.`);
   await postMessage(inboxFolder(workspace, jobId), { type: 'note', ...note });
   if (!(await liveJobIds(workspace)).includes(jobId)) await journalWaitingNotes(workspace, jobId);
 }

@@ -20,7 +20,7 @@ export interface Host {
   builtinAgent?(model: string | undefined): Promise<Agent>;
   /** Called once each event is written. */
   onEvent?(event: RunEventBody, run: RunState): void;
-  onActivity?(activity: Activity): void;
+  onActivity?: (activity: Activity) => void;
   onCheckpointProgress?: SnapshotOptions['onProgress'];
 }
 
@@ -34,8 +34,20 @@ export interface LiveSession extends Session {
   prepare(): Promise<void>;
 }
 
-export async function createRun(session: Session, id: string, plan: RunPlan, carried?: Carried): Promise<void> {
-  const first: RunEvent = { type: 'run_started', id, plan, carried, branch: await branchOf(session), elapsedMs: 0 };
+export async function createRun(
+  session: Session,
+  id: string,
+  plan: RunPlan,
+  carried?: Carried,
+): Promise<void> {
+  const first: RunEvent = {
+    type: 'run_started',
+    id,
+    plan,
+    carried,
+    branch: await branchOf(session),
+    elapsedMs: 0,
+  };
   await mkdir(logFolder(session.workspace, id), { recursive: true });
   await Journal.create(runJournal(session.workspace, id), first);
 }

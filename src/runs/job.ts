@@ -11,7 +11,14 @@ import type { RunPlan } from '../loop/plan.ts';
 import type { Attempt, RunState } from '../loop/state.ts';
 import { type ListEvent, listFold, type ListState, taskRunId } from '../tasks/list-state.ts';
 import { type WorktreeEvent, worktreeFold, type WorktreeState } from '../worktrees/state.ts';
-import { jobsFolder, listJournal, locksFolder, runJournal, type Workspace, worktreeJournal } from './workspace.ts';
+import {
+  jobsFolder,
+  listJournal,
+  locksFolder,
+  runJournal,
+  type Workspace,
+  worktreeJournal,
+} from './workspace.ts';
 
 /** What the user starts, and calls a run: one run of the loop, or a task list with one for each task. */
 export interface Job {
@@ -37,14 +44,18 @@ export async function listJobIds(workspace: Workspace): Promise<string[]> {
   const begun = await Promise.all(
     names
       .filter((name) => JOB_ID.test(name))
-      .map(async (id) => ((await exists(runJournal(workspace, id))) || (await exists(listJournal(workspace, id))) ? [id] : [])),
+      .map(async (id) =>
+        (await exists(runJournal(workspace, id))) || (await exists(listJournal(workspace, id))) ? [id] : [],
+      ),
   );
   return begun.flat().sort().reverse();
 }
 
 /** The jobs that a living process is running now. One that is neither live nor ended was interrupted. */
 export async function liveJobIds(workspace: Workspace): Promise<string[]> {
-  return (await liveClaims(locksFolder(workspace))).filter(({ running }) => running).map(({ jobId }) => jobId);
+  return (await liveClaims(locksFolder(workspace)))
+    .filter(({ running }) => running)
+    .map(({ jobId }) => jobId);
 }
 
 /** The job with this id, or the latest. */
@@ -52,7 +63,10 @@ export async function loadJob(workspace: Workspace, id?: string): Promise<Job> {
   const chosen = id ?? (await listJobIds(workspace))[0];
   const job = chosen !== undefined && JOB_ID.test(chosen) && (await new JobReader(workspace, chosen).read());
   if (job) return job;
-  throw new RalphError('no_run', id ? `There is no run ${id} in this folder.` : 'There is no run in this folder yet.');
+  throw new RalphError(
+    'no_run',
+    id ? `There is no run ${id} in this folder.` : 'There is no run in this folder yet.',
+  );
 }
 
 /** Follows a job's journals. Each `read` costs only what was appended, and updates the same state objects. */
@@ -112,7 +126,9 @@ export interface JobAttempt {
 }
 
 export function attemptsOf({ runs }: Job): JobAttempt[] {
-  return runs.flatMap((run) => run.attempts.map((attempt) => ({ run, attempt }))).map((each, index) => ({ number: index + 1, ...each }));
+  return runs
+    .flatMap((run) => run.attempts.map((attempt) => ({ run, attempt })))
+    .map((each, index) => ({ number: index + 1, ...each }));
 }
 
 export function findAttempt(job: Job, number: number): JobAttempt {

@@ -58,7 +58,10 @@ export class Mailroom {
         if (recipient.run.waiting) await recipient.record({ type: 'wait_finished' });
         break;
       case 'note':
-        await recipient.record({ type: 'note_added', note: { text: message.text, file: message.file, line: message.line } });
+        await recipient.record({
+          type: 'note_added',
+          note: { text: message.text, file: message.file, line: message.line },
+        });
         break;
       case 'saved': {
         const blob = await recipient.checkpoints.snapshotFile(message.path);

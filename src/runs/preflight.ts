@@ -45,10 +45,18 @@ export async function preflight({ root }: Workspace, choices: Choices): Promise<
   const config = await loadConfig(root);
   const { goal, list } = await resolveWork(root, config, choices);
   const criteria = await resolveCriteria(root, config, choices, goal !== null || list !== null);
-  const agents = await resolveAgents(choices.agents ?? config.agent, choices.model, choices.agents ? undefined : config.model);
+  const agents = await resolveAgents(
+    choices.agents ?? config.agent,
+    choices.model,
+    choices.agents ? undefined : config.model,
+  );
 
   const onlySoft = criteria.verifiers.every((verifier) => 'judge' in verifier || 'message' in verifier);
-  const budget = { attempts: onlySoft ? ATTEMPTS_WITH_SOFT_CHECKS : DEFAULT_ATTEMPTS, ...config.budget, ...choices.budget };
+  const budget = {
+    attempts: onlySoft ? ATTEMPTS_WITH_SOFT_CHECKS : DEFAULT_ATTEMPTS,
+    ...config.budget,
+    ...choices.budget,
+  };
   const { rollBackRegressions, keepConversation, replanEvery } = config;
   return {
     run: {
@@ -63,18 +71,27 @@ export async function preflight({ root }: Workspace, choices: Choices): Promise<
       review: choices.review ?? config.review,
     },
     list,
-    worktree: choices.worktree ? { setup: config.worktree.setup ?? criteria.install, copy: config.worktree.copy } : null,
+    worktree: choices.worktree
+      ? { setup: config.worktree.setup ?? criteria.install, copy: config.worktree.copy }
+      : null,
   };
 }
 
-async function resolveWork(root: string, config: Config, choices: Choices): Promise<{ goal: string | null; list: JobPlan['list'] }> {
+async function resolveWork(
+  root: string,
+  config: Config,
+  choices: Choices,
+): Promise<{ goal: string | null; list: JobPlan['list'] }> {
   const chosen = [choices.goal, choices.goalFile, choices.tasks].some((choice) => choice !== undefined);
   const { goal, goalFile, tasks } = chosen ? choices : config;
   if (goal && goalFile) throw new RalphError('config', 'Give a goal or a goal file, not both.');
 
   const text = goalFile ? await readUserFile(resolve(root, goalFile), 'config') : (goal ?? '');
   if (goalFile && !text.trim()) throw new RalphError('config', `The goal file ${goalFile} is empty.`);
-  return { goal: text.trim() ? text : null, list: tasks ? await resolveList(root, tasks, config.commitTasks) : null };
+  return {
+    goal: text.trim() ? text : null,
+    list: tasks ? await resolveList(root, tasks, config.commitTasks) : null,
+  };
 }
 
 async function resolveList(root: string, name: string, commit: boolean): Promise<JobPlan['list']> {
@@ -83,11 +100,18 @@ async function resolveList(root: string, name: string, commit: boolean): Promise
   return { file: relative(root, absolute).split(sep).join('/'), tasks, commit };
 }
 
-async function resolveCriteria(root: string, config: Config, choices: Choices, hasGoal: boolean): Promise<Criteria> {
+async function resolveCriteria(
+  root: string,
+  config: Config,
+  choices: Choices,
+  hasGoal: boolean,
+): Promise<Criteria> {
   const detected = await detectProject(root);
   const { checkSeconds } = choices;
   const verifiers = (choices.verify ?? config.verify ?? detected.checks).map((verifier) =>
-    checkSeconds && ('run' in verifier || 'http' in verifier || 'module' in verifier) ? { ...verifier, timeoutSeconds: checkSeconds } : verifier,
+    checkSeconds && ('run' in verifier || 'http' in verifier || 'module' in verifier)
+      ? { ...verifier, timeoutSeconds: checkSeconds }
+      : verifier,
   );
   if (verifiers.length === 0) {
     throw new RalphError(
@@ -107,15 +131,25 @@ async function resolveCriteria(root: string, config: Config, choices: Choices, h
 }
 
 /** A model's name means nothing to another agent, so a model given apart from its agent goes to the first only. */
-async function resolveAgents(given: AgentChoice[] | undefined, chosenModel?: string, configModel?: string): Promise<AgentChoice[]> {
-  const [first, ...fallbacks] = given ?? (await detectAgents()).slice(0, 1).map((name): AgentChoice => ({ name }));
+async function resolveAgents(
+  given: AgentChoice[] | undefined,
+  chosenModel?: string,
+  configModel?: string,
+): Promise<AgentChoice[]> {
+  const [first, ...fallbacks] =
+    given ?? (await detectAgents()).slice(0, 1).map((name): AgentChoice => ({ name }));
   if (!first) {
     throw new RalphError(
       'no_agent',
       'No coding agent was found. Install one (for Claude Code: npm install -g @anthropic-ai/claude-code), or name your own in ralph.json, as in { "agent": { "command": "my-agent" } }. "ralph-loop doctor" shows where Ralph looked.',
     );
   }
-  if (!('command' in first)) return [{ ...first, model: chosenModel ?? first.model ?? configModel }, ...fallbacks];
-  if (chosenModel ?? configModel) throw new RalphError('config', "A model cannot be set for an agent command. Put it in the command itself.");
+  if (!('command' in first))
+    return [{ ...first, model: chosenModel ?? first.model ?? configModel }, ...fallbacks];
+  if (chosenModel ?? configModel)
+    throw new RalphError(
+      'config',
+      'A model cannot be set for an agent command. Put it in the command itself.',
+    );
   return [first, ...fallbacks];
 }

@@ -48,7 +48,9 @@ export async function openRecorder(workspace: Workspace, runId: string): Promise
 
   function pulse(): void {
     // A disk that refuses this also refuses the next event, which is where that is reported.
-    lastPulse = lastPulse.then(() => writeWhole(pulseFile, JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() }))).catch(() => {});
+    lastPulse = lastPulse
+      .then(() => writeWhole(pulseFile, JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() })))
+      .catch(() => {});
   }
 
   return {

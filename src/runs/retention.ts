@@ -51,14 +51,20 @@ export async function jobWithLatestUndo(workspace: Workspace): Promise<string | 
   return (await listJobIds(workspace)).find((each) => each === id);
 }
 
-async function whyKept(workspace: Workspace, { id, worktree }: Pick<Job, 'id' | 'worktree'>): Promise<string | null> {
-  if ((await liveClaims(locksFolder(workspace))).some(({ jobId }) => jobId === id)) return 'it is live. Stop it first.';
+async function whyKept(
+  workspace: Workspace,
+  { id, worktree }: Pick<Job, 'id' | 'worktree'>,
+): Promise<string | null> {
+  if ((await liveClaims(locksFolder(workspace))).some(({ jobId }) => jobId === id))
+    return 'it is live. Stop it first.';
   return worktree && !worktree.closed ? 'its worktree is open. Apply, keep or discard that first.' : null;
 }
 
 /** The journal goes first, so that a job is never listed with its checkpoints half gone. */
 async function removeJob(workspace: Workspace, id: string): Promise<void> {
-  await Promise.all([runJournal(workspace, id), listJournal(workspace, id)].map((file) => rm(file, { force: true })));
+  await Promise.all(
+    [runJournal(workspace, id), listJournal(workspace, id)].map((file) => rm(file, { force: true })),
+  );
   await forgetRuns(storeFolder(workspace), [id]);
   await rm(runFolder(workspace, id), { recursive: true, force: true });
 }

@@ -3,7 +3,15 @@ import { RalphError } from '../errors.ts';
 import { checkpointAttempt } from '../loop/attribution.ts';
 import type { RunFiles } from '../loop/context.ts';
 import { revertToUndo } from '../loop/queries.ts';
-import { applyRevert, type ConfirmOverwrite, confirmed, type Mark, markBefore, planRevert, planUndo } from '../loop/revert.ts';
+import {
+  applyRevert,
+  type ConfirmOverwrite,
+  confirmed,
+  type Mark,
+  markBefore,
+  planRevert,
+  planUndo,
+} from '../loop/revert.ts';
 import { undoApply } from '../worktrees/apply.ts';
 import { stopJob } from './control.ts';
 import { findAttempt, type Job, loadJob } from './job.ts';
@@ -20,7 +28,12 @@ export interface RevertTarget {
 }
 
 /** Stops the job if it is live, and brings back the files that it changed. Null if the user declined. */
-export async function revertJob(workspace: Workspace, jobId: string, target: RevertTarget, confirm: ConfirmOverwrite): Promise<RestoreResult | null> {
+export async function revertJob(
+  workspace: Workspace,
+  jobId: string,
+  target: RevertTarget,
+  confirm: ConfirmOverwrite,
+): Promise<RestoreResult | null> {
   if (target.attempt !== 0) findAttempt(await loadJob(workspace, jobId), target.attempt);
 
   return withSettledJob(workspace, jobId, async (files, job) => {
@@ -35,7 +48,11 @@ export async function revertJob(workspace: Workspace, jobId: string, target: Rev
 }
 
 /** Takes back the job's latest revert, or the applying of its worktree. Null if the user declined. */
-export async function undoRevert(workspace: Workspace, jobId: string, confirm: ConfirmOverwrite): Promise<RestoreResult | null> {
+export async function undoRevert(
+  workspace: Workspace,
+  jobId: string,
+  confirm: ConfirmOverwrite,
+): Promise<RestoreResult | null> {
   const loaded = await loadJob(workspace, jobId);
   if (!canUndo(loaded)) throw new RalphError('usage', 'There is no revert to undo.');
   if (loaded.worktree?.applied) return undoApply(workspace, jobId, confirm);
@@ -44,7 +61,14 @@ export async function undoRevert(workspace: Workspace, jobId: string, confirm: C
     const revert = revertToUndo(files.run);
     if (!revert) throw new RalphError('usage', 'There is no revert to undo.');
     const plan = await confirmed(() => planUndo(files.checkpoints, revert), confirm);
-    return plan && applyRevert(files, plan, { by: 'user', target: 'how they were before the last revert', undoes: revert.op });
+    return (
+      plan &&
+      applyRevert(files, plan, {
+        by: 'user',
+        target: 'how they were before the last revert',
+        undoes: revert.op,
+      })
+    );
   });
 }
 
@@ -55,10 +79,18 @@ export function canUndo({ runs, worktree }: Job): boolean {
 }
 
 /** Nothing is running any more, and what an interrupted agent left is checkpointed. */
-async function withSettledJob<T>(workspace: Workspace, jobId: string, work: (files: RunFiles, job: Job) => Promise<T>): Promise<T> {
+async function withSettledJob<T>(
+  workspace: Workspace,
+  jobId: string,
+  work: (files: RunFiles, job: Job) => Promise<T>,
+): Promise<T> {
   await stopJob(workspace, jobId);
   return withSession(workspace, jobId, (session, job) => {
-    if (job.worktree?.closed) throw new RalphError('worktree', `The worktree of run ${jobId} is gone, so there is nothing to revert.`);
+    if (job.worktree?.closed)
+      throw new RalphError(
+        'worktree',
+        `The worktree of run ${jobId} is gone, so there is nothing to revert.`,
+      );
     if (!job.runs[0]?.start) throw new RalphError('usage', `Run ${jobId} has changed nothing yet.`);
 
     return withRun(session, job.runs.at(-1)!.id, async (files) => {
@@ -72,8 +104,13 @@ async function withSettledJob<T>(workspace: Workspace, jobId: string, work: (fil
 function markOf(job: Job, target: RevertTarget): Mark {
   if (target.attempt === 0) return { checkpointId: job.runs[0]!.start!.id, historyLength: 0 };
   const { run, attempt } = findAttempt(job, target.attempt);
-  const mark = target.to === 'before' ? markBefore(attempt) : { checkpointId: attempt.after!.id, historyLength: attempt.historyLength };
-  const earlierEdits = job.runs.slice(0, job.runs.indexOf(run)).reduce((sum, { history }) => sum + history.length, 0);
+  const mark =
+    target.to === 'before'
+      ? markBefore(attempt)
+      : { checkpointId: attempt.after!.id, historyLength: attempt.historyLength };
+  const earlierEdits = job.runs
+    .slice(0, job.runs.indexOf(run))
+    .reduce((sum, { history }) => sum + history.length, 0);
   return { ...mark, historyLength: earlierEdits + mark.historyLength };
 }
 

@@ -16,7 +16,12 @@ export interface Session {
 }
 
 /** `root` is the workspace or the job's worktree. Sessions on different roots do not exclude each other. */
-export async function openSession(workspace: Workspace, jobId: string, root: string, running: boolean): Promise<Session> {
+export async function openSession(
+  workspace: Workspace,
+  jobId: string,
+  root: string,
+  running: boolean,
+): Promise<Session> {
   const scope = root === workspace.root ? 'workspace' : jobId;
   const checkpoints = await checkpointsOf(workspace, jobId, root);
   const release = await acquireLock(locksFolder(workspace), { scope, jobId, running });
@@ -24,8 +29,17 @@ export async function openSession(workspace: Workspace, jobId: string, root: str
 }
 
 /** Does a short job under the lock, on the job as it stands once the lock is held. */
-export async function withSession<T>(workspace: Workspace, jobId: string, work: (session: Session, job: Job) => Promise<T>): Promise<T> {
-  const session = await openSession(workspace, jobId, rootOf(workspace, await loadJob(workspace, jobId)), false);
+export async function withSession<T>(
+  workspace: Workspace,
+  jobId: string,
+  work: (session: Session, job: Job) => Promise<T>,
+): Promise<T> {
+  const session = await openSession(
+    workspace,
+    jobId,
+    rootOf(workspace, await loadJob(workspace, jobId)),
+    false,
+  );
   try {
     return await work(session, await loadJob(workspace, jobId));
   } finally {
@@ -33,7 +47,11 @@ export async function withSession<T>(workspace: Workspace, jobId: string, work: 
   }
 }
 
-export async function withRun<T>(session: Session, runId: string, work: (files: RunFiles & RunRecorder) => Promise<T>): Promise<T> {
+export async function withRun<T>(
+  session: Session,
+  runId: string,
+  work: (files: RunFiles & RunRecorder) => Promise<T>,
+): Promise<T> {
   const { workspace, root, checkpoints } = session;
   const recorder = await openRecorder(workspace, runId);
   try {
@@ -49,6 +67,10 @@ export async function branchOf({ workspace, root }: Session): Promise<string | n
 }
 
 /** Anyone may read a job's checkpoints at any time. Close them afterwards. */
-export function checkpointsOf(workspace: Workspace, jobId: string, root = workspace.root): Promise<Checkpoints> {
+export function checkpointsOf(
+  workspace: Workspace,
+  jobId: string,
+  root = workspace.root,
+): Promise<Checkpoints> {
   return openCheckpoints({ root, storeFolder: storeFolder(workspace), runId: jobId });
 }

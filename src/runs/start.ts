@@ -34,7 +34,12 @@ export async function startJob(workspace: Workspace, plan: JobPlan, host: Host):
 }
 
 /** Goes on from a crash, a stop or an ending, with what was spent still counted. */
-export async function resumeJob(workspace: Workspace, job: Job, amendments: Amendments, host: Host): Promise<LiveJob> {
+export async function resumeJob(
+  workspace: Workspace,
+  job: Job,
+  amendments: Amendments,
+  host: Host,
+): Promise<LiveJob> {
   if (!canResume(job)) throw new RalphError('usage', `Run ${job.id} is finished. Start a new one.`);
   const agents = await createAgents(workspace, planOf(job), host);
   const session = await openSession(workspace, job.id, rootOf(workspace, job), true);
@@ -56,13 +61,23 @@ async function goLive(
   const { workspace, jobId } = session;
   const mailroom = new Mailroom(inboxFolder(workspace, jobId));
   const signal = AbortSignal.any([mailroom.stopped, ...(host.signal ? [host.signal] : [])]);
-  const live: LiveSession = { ...session, host, agents, mailroom, signal, prepare: () => prepareWorktree(session, signal) };
+  const live: LiveSession = {
+    ...session,
+    host,
+    agents,
+    mailroom,
+    signal,
+    prepare: () => prepareWorktree(session, signal),
+  };
   const close = (): Promise<void> => mailroom.close().finally(() => session.close());
 
-  const { isList, resume } = await mailroom.open().then(begin).catch(async (error: unknown) => {
-    await close();
-    throw error;
-  });
+  const { isList, resume } = await mailroom
+    .open()
+    .then(begin)
+    .catch(async (error: unknown) => {
+      await close();
+      throw error;
+    });
 
   async function finish(): Promise<Job> {
     await (isList ? driveList(live, resume) : driveRun(live, jobId, { resume })).finally(close);
@@ -79,9 +94,15 @@ async function createAgents({ root }: Workspace, plan: RunPlan, host: Host): Pro
   return Promise.all(
     plan.agents.map(async (choice) => {
       const isBuiltin = 'name' in choice && choice.name === 'vscode';
-      const agent = isBuiltin && host.builtinAgent ? await host.builtinAgent(choice.model) : await createAgent(choice, { root });
+      const agent =
+        isBuiltin && host.builtinAgent
+          ? await host.builtinAgent(choice.model)
+          : await createAgent(choice, { root });
       if (judged && !agent.hasTextMode) {
-        throw new RalphError('config', `A "judge" needs an agent that can answer without editing, and ${agentLabel(choice)} cannot.`);
+        throw new RalphError(
+          'config',
+          `A "judge" needs an agent that can answer without editing, and ${agentLabel(choice)} cannot.`,
+        );
       }
       return agent;
     }),

@@ -41,11 +41,16 @@ export const storeFolder = ({ storage }: Workspace): string => join(storage, 'st
 
 /** The folder of a job, or of one run of a task list, whose id is `<job id>/<number>`. */
 export const runFolder = (workspace: Workspace, id: string): string => join(jobsFolder(workspace), id);
-export const logFolder = (workspace: Workspace, runId: string): string => join(runFolder(workspace, runId), 'logs');
-export const runJournal = (workspace: Workspace, runId: string): string => join(runFolder(workspace, runId), 'journal.jsonl');
-export const listJournal = (workspace: Workspace, jobId: string): string => join(runFolder(workspace, jobId), 'tasks.jsonl');
-export const worktreeJournal = (workspace: Workspace, jobId: string): string => join(runFolder(workspace, jobId), 'worktree.jsonl');
-export const inboxFolder = (workspace: Workspace, jobId: string): string => join(runFolder(workspace, jobId), 'inbox');
+export const logFolder = (workspace: Workspace, runId: string): string =>
+  join(runFolder(workspace, runId), 'logs');
+export const runJournal = (workspace: Workspace, runId: string): string =>
+  join(runFolder(workspace, runId), 'journal.jsonl');
+export const listJournal = (workspace: Workspace, jobId: string): string =>
+  join(runFolder(workspace, jobId), 'tasks.jsonl');
+export const worktreeJournal = (workspace: Workspace, jobId: string): string =>
+  join(runFolder(workspace, jobId), 'worktree.jsonl');
+export const inboxFolder = (workspace: Workspace, jobId: string): string =>
+  join(runFolder(workspace, jobId), 'inbox');
 
 /** Read from the file, since it is asked before every step. */
 export async function readBranch(gitDir: string | null): Promise<string | null> {
@@ -56,13 +61,18 @@ export async function readBranch(gitDir: string | null): Promise<string | null> 
 
 async function findRepository(root: string): Promise<{ gitDir: string; prefix: string } | null> {
   try {
-    const [gitDir = '', prefix = ''] = (await userGit(root).raw('rev-parse', '--absolute-git-dir', '--show-prefix')).split('\n');
+    const [gitDir = '', prefix = ''] = (
+      await userGit(root).raw('rev-parse', '--absolute-git-dir', '--show-prefix')
+    ).split('\n');
     return { gitDir, prefix };
   } catch (error) {
     const message = messageOf(error);
     if (/not a git repository/i.test(message)) return null;
     if (message.includes('ENOENT')) {
-      throw new RalphError('no_git', 'Ralph needs git for its checkpoints, and found none on the PATH. Install git from https://git-scm.com.');
+      throw new RalphError(
+        'no_git',
+        'Ralph needs git for its checkpoints, and found none on the PATH. Install git from https://git-scm.com.',
+      );
     }
     throw new RalphError('no_git', `git cannot open ${root}: ${message.trim()}`);
   }

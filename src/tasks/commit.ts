@@ -15,7 +15,11 @@ const LITERAL = { GIT_LITERAL_PATHSPECS: '1' };
  * Commits these changes and nothing else: what the user has staged or edited, even in the same files,
  * stays staged or edited. Gives the files whose change cannot be told apart from the user's.
  */
-export async function commitChanges(files: RunFiles, changes: FileChange[], subject: string): Promise<string[]> {
+export async function commitChanges(
+  files: RunFiles,
+  changes: FileChange[],
+  subject: string,
+): Promise<string[]> {
   const scratch = await mkdtemp(join(tmpdir(), 'ralph-commit-'));
   try {
     const fromHead = userGit(files.root, { ...LITERAL, GIT_INDEX_FILE: join(scratch, 'index') });
@@ -23,21 +27,31 @@ export async function commitChanges(files: RunFiles, changes: FileChange[], subj
     await fromHead.raw('read-tree', hasHead ? 'HEAD' : '--empty');
 
     const leftOut = await stage(fromHead, files, changes, scratch);
-    if (await fromHead.raw('diff', '--cached', '--name-only')) await fromHead.raw('commit', `--message=${oneLine(subject, 200)}`);
+    if (await fromHead.raw('diff', '--cached', '--name-only'))
+      await fromHead.raw('commit', `--message=${oneLine(subject, 200)}`);
     // Otherwise the user's own index would show the commit as being undone.
     const committed = changes.filter(({ path }) => !leftOut.includes(path));
     await stage(userGit(files.root, LITERAL), files, committed, scratch);
     return leftOut;
   } catch (error) {
-    throw new RalphError('tasks', `The task is verified, but git could not commit it: ${oneLine(messageOf(error), 1000)}`);
+    throw new RalphError(
+      'tasks',
+      `The task is verified, but git could not commit it: ${oneLine(messageOf(error), 1000)}`,
+    );
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
 /** Merges each change into the version in `git`'s index, and gives the paths where that conflicts. */
-async function stage(git: SimpleGit, { root, checkpoints }: RunFiles, changes: FileChange[], scratch: string): Promise<string[]> {
-  const read = async (blob: string | null): Promise<Content> => (blob === null ? null : checkpoints.readBlob(blob));
+async function stage(
+  git: SimpleGit,
+  { root, checkpoints }: RunFiles,
+  changes: FileChange[],
+  scratch: string,
+): Promise<string[]> {
+  const read = async (blob: string | null): Promise<Content> =>
+    blob === null ? null : checkpoints.readBlob(blob);
   const prefix = (await git.raw('rev-parse', '--show-prefix')).replace(/\n$/, '');
   const conflicts: string[] = [];
 
@@ -52,7 +66,12 @@ async function stage(git: SimpleGit, { root, checkpoints }: RunFiles, changes: F
     } else {
       const mode = await modeOf(join(root, path), stagedMode);
       await writeFile(join(scratch, 'content'), merged);
-      const blob = await git.raw('hash-object', '-w', mode === '120000' ? '--no-filters' : `--path=${path}`, join(scratch, 'content'));
+      const blob = await git.raw(
+        'hash-object',
+        '-w',
+        mode === '120000' ? '--no-filters' : `--path=${path}`,
+        join(scratch, 'content'),
+      );
       await git.raw('update-index', '--add', '--replace', '--cacheinfo', mode, blob.trim(), prefix + path);
     }
   }

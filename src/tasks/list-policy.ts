@@ -3,7 +3,9 @@ import type { RunState } from '../loop/state.ts';
 import { oneLine, plural, someOf } from '../text.ts';
 import type { ListEvent, ListState, TaskState } from './list-state.ts';
 
-export type ListStep = Extract<ListEvent, { type: 'task_started' | 'task_settled' }> | { type: 'end'; ending: Ending };
+export type ListStep =
+  | Extract<ListEvent, { type: 'task_started' | 'task_settled' }>
+  | { type: 'end'; ending: Ending };
 
 /** What a list does once no run is open. Its tasks are in work order, so dependencies come first. */
 export function nextListStep(list: ListState, runs: RunState[]): ListStep {
@@ -11,7 +13,9 @@ export function nextListStep(list: ListState, runs: RunState[]): ListStep {
   if (next) {
     const { id: taskId, blocked, dependsOn } = next.task;
     const unmet = list.tasks.find((other) => dependsOn.includes(other.task.id) && isLeft(other));
-    const why = blocked ? 'It is marked as blocked.' : unmet && `It depends on "${unmet.task.title}", which is not done.`;
+    const why = blocked
+      ? 'It is marked as blocked.'
+      : unmet && `It depends on "${unmet.task.title}", which is not done.`;
     return why ? { type: 'task_settled', taskId, status: 'skipped', why } : { type: 'task_started', taskId };
   }
 
@@ -28,7 +32,9 @@ export function nextListStep(list: ListState, runs: RunState[]): ListStep {
 
 /** Endings that are about one task. Any other would befall the next task too. */
 export function isStuck({ reason, cause }: Ending): boolean {
-  return ['attempt_budget', 'no_progress', 'blocked', 'tampering', 'nothing_changed'].includes(cause ?? reason);
+  return ['attempt_budget', 'no_progress', 'blocked', 'tampering', 'nothing_changed'].includes(
+    cause ?? reason,
+  );
 }
 
 export function passedEnding(list: ListState): Ending {

@@ -23,7 +23,9 @@ export function createList({ workspace, jobId }: Session, plan: ListPlan): Promi
 export async function driveList(session: LiveSession, resume?: Amendments): Promise<void> {
   const journal = await Journal.open(listJournal(session.workspace, session.jobId), listFold);
   try {
-    const ending = await takeTasks(session, journal, resume).catch((error: unknown) => endingFor(error, session.signal));
+    const ending = await takeTasks(session, journal, resume).catch((error: unknown) =>
+      endingFor(error, session.signal),
+    );
     await journal.append({ type: 'list_ended', ...ending });
   } finally {
     await journal.close();
@@ -34,7 +36,12 @@ async function takeTasks(session: LiveSession, journal: ListJournal, resume?: Am
   const list = journal.state;
   const reader = new JobReader(session.workspace, session.jobId);
   const readRuns = async (): Promise<RunState[]> => (await reader.read())!.runs;
-  if (resume) await journal.append({ type: 'list_resumed', reopened: await tasksToReopen(session, list, await readRuns()), ...resume });
+  if (resume)
+    await journal.append({
+      type: 'list_resumed',
+      reopened: await tasksToReopen(session, list, await readRuns()),
+      ...resume,
+    });
 
   for (;;) {
     if (list.open) {
@@ -50,7 +57,12 @@ async function takeTasks(session: LiveSession, journal: ListJournal, resume?: Am
 }
 
 /** Gives an ending only if it is the whole list's. */
-async function finishOpenRun(session: LiveSession, journal: ListJournal, runs: RunState[], resume?: Amendments): Promise<Ending | null> {
+async function finishOpenRun(
+  session: LiveSession,
+  journal: ListJournal,
+  runs: RunState[],
+  resume?: Amendments,
+): Promise<Ending | null> {
   const list = journal.state;
   const { index, task } = list.open!;
   const runId = taskRunId(list.id, index);
@@ -62,10 +74,16 @@ async function finishOpenRun(session: LiveSession, journal: ListJournal, runs: R
   }
 
   // A task whose run had ended is only settled, however often the settling is interrupted.
-  const settling = task && existing?.ending && (existing.ending.reason === 'verification_passed' || isStuck(existing.ending));
+  const settling =
+    task &&
+    existing?.ending &&
+    (existing.ending.reason === 'verification_passed' || isStuck(existing.ending));
   const { ending } = settling
     ? { ending: existing.ending! }
-    : await driveRun(session, runId, { resume: existing && (resume ?? {}), afterCall: (loop) => takeBackTicks(loop, list) });
+    : await driveRun(session, runId, {
+        resume: existing && (resume ?? {}),
+        afterCall: (loop) => takeBackTicks(loop, list),
+      });
 
   if (ending.reason === 'verification_passed') {
     if (!task) return passedEnding(list);
@@ -81,8 +99,11 @@ async function finishOpenRun(session: LiveSession, journal: ListJournal, runs: R
 
 /** Once a list has run to its end, resuming it gives what was left another try. So does reverting a task. */
 async function tasksToReopen({ root }: Session, list: ListState, runs: RunState[]): Promise<string[]> {
-  const ranToEnd = list.ending !== null && !list.open && list.tasks.every(({ status }) => status !== 'pending');
-  const left = list.tasks.filter(({ status }) => ranToEnd && (status === 'set_aside' || status === 'skipped'));
+  const ranToEnd =
+    list.ending !== null && !list.open && list.tasks.every(({ status }) => status !== 'pending');
+  const left = list.tasks.filter(
+    ({ status }) => ranToEnd && (status === 'set_aside' || status === 'skipped'),
+  );
   const userReverted = runs.at(-1)?.reverts.some(({ by }) => by === 'user');
   return [...left.map(({ task }) => task.id), ...(userReverted ? await untickedSinceRevert(root, list) : [])];
 }

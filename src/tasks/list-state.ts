@@ -48,10 +48,21 @@ export const taskRunId = (listId: string, index: number): string => `${listId}/$
 
 function start(first: ListEvent & Stamp): ListState {
   if (first.type !== 'list_started') throw new Error(`a task list cannot start with ${first.type}`);
-  const tasks = first.plan.tasks.map(
-    (task): TaskState => ({ task, status: task.done ? 'done' : task.optional ? 'optional' : 'pending', why: '', runs: [] }),
-  );
-  return { id: first.id, plan: first.plan, startedAt: first.at, tasks, runCount: 0, open: null, ending: null };
+  const tasks = first.plan.tasks.map((task): TaskState => ({
+    task,
+    status: task.done ? 'done' : task.optional ? 'optional' : 'pending',
+    why: '',
+    runs: [],
+  }));
+  return {
+    id: first.id,
+    plan: first.plan,
+    startedAt: first.at,
+    tasks,
+    runCount: 0,
+    open: null,
+    ending: null,
+  };
 }
 
 function apply(list: ListState, event: ListEvent & Stamp): void {

@@ -11,12 +11,19 @@ import type { Task } from './files/types.ts';
 import type { ListState } from './list-state.ts';
 
 /** Ticks a verified task and, if asked, commits it. Safe to repeat. Gives a remark for the user, or nothing. */
-export function settleVerified(session: Session, runId: string, { plan }: ListState, task: Task): Promise<string> {
+export function settleVerified(
+  session: Session,
+  runId: string,
+  { plan }: ListState,
+  task: Task,
+): Promise<string> {
   return withRun(session, runId, async (files) => {
     await tick(files, plan.file, task);
     if (!plan.commit) return '';
     const leftOut = await commitChanges(files, netChanges(files), task.title);
-    return leftOut.length > 0 ? `Left out of the commit, as they are tangled with uncommitted work: ${someOf(leftOut)}.` : '';
+    return leftOut.length > 0
+      ? `Left out of the commit, as they are tangled with uncommitted work: ${someOf(leftOut)}.`
+      : '';
   });
 }
 
@@ -25,7 +32,10 @@ export function setAside(session: Session, runId: string, ending: Ending): Promi
   return withRun(session, runId, async (files) => {
     const [first] = files.run.attempts;
     const kept = first ? await takeOut(files, 'set_aside', first) : [];
-    return ending.message + (kept.length > 0 ? ` Left in place, as they also hold other edits: ${someOf(kept)}.` : '');
+    return (
+      ending.message +
+      (kept.length > 0 ? ` Left in place, as they also hold other edits: ${someOf(kept)}.` : '')
+    );
   });
 }
 

@@ -12,7 +12,11 @@ export function planForTask({ plan, tasks }: ListState, current: TaskState | nul
     const commands = new Set(tasks.flatMap(({ status, task }) => (status === 'verified' ? task.checks : [])));
     // These are about one agent's answer, and each task has already faced them.
     const shared = criteria.verifiers.filter((verifier) => !('judge' in verifier || 'message' in verifier));
-    return { ...run, goal: null, criteria: { ...criteria, promise: null, verifiers: [...shared, ...[...commands].map(ownCheck)] } };
+    return {
+      ...run,
+      goal: null,
+      criteria: { ...criteria, promise: null, verifiers: [...shared, ...[...commands].map(ownCheck)] },
+    };
   }
 
   const { id, title, details, checks } = current.task;

@@ -12,7 +12,8 @@ export async function takeBackTicks({ root, run, checkpoints }: RunFiles, list: 
   try {
     const ticks = await readTicks(root, list);
     for (const state of list.tasks) {
-      if (ticks.get(state.task.id) !== isDone(state)) await setTaskDone(resolve(root, file), state.task.id, isDone(state));
+      if (ticks.get(state.task.id) !== isDone(state))
+        await setTaskDone(resolve(root, file), state.task.id, isDone(state));
     }
   } catch (error) {
     if (!(error instanceof RalphError)) throw error;
@@ -25,7 +26,9 @@ export async function takeBackTicks({ root, run, checkpoints }: RunFiles, list: 
 /** Verified tasks whose tick a revert took out, along with their work. */
 export async function untickedSinceRevert(root: string, list: ListState): Promise<string[]> {
   const ticks = await readTicks(root, list);
-  return list.tasks.filter(({ status, task }) => status === 'verified' && !ticks.get(task.id)).map(({ task }) => task.id);
+  return list.tasks
+    .filter(({ status, task }) => status === 'verified' && !ticks.get(task.id))
+    .map(({ task }) => task.id);
 }
 
 async function readTicks(root: string, { plan }: ListState): Promise<Map<string, boolean>> {

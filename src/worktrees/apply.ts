@@ -33,7 +33,11 @@ export function applyWorktree(workspace: Workspace, jobId: string): Promise<Appl
   );
 }
 
-export function undoApply(workspace: Workspace, jobId: string, confirm: ConfirmOverwrite): Promise<RestoreResult | null> {
+export function undoApply(
+  workspace: Workspace,
+  jobId: string,
+  confirm: ConfirmOverwrite,
+): Promise<RestoreResult | null> {
   return withWorktree(workspace, jobId, (journal) =>
     inWorkspace(workspace, jobId, async (checkpoints) => {
       const plan = await confirmed(() => planUndo(checkpoints, journal.state.applied!), confirm);
@@ -45,8 +49,15 @@ export function undoApply(workspace: Workspace, jobId: string, confirm: ConfirmO
   );
 }
 
-async function merge(root: string, checkpoints: Checkpoints, journal: WorktreeJournal, startId: string, finalId: string): Promise<ApplyResult> {
-  const read = async (blob: string | null): Promise<Content> => (blob === null ? null : checkpoints.readBlob(blob));
+async function merge(
+  root: string,
+  checkpoints: Checkpoints,
+  journal: WorktreeJournal,
+  startId: string,
+  finalId: string,
+): Promise<ApplyResult> {
+  const read = async (blob: string | null): Promise<Content> =>
+    blob === null ? null : checkpoints.readBlob(blob);
   const { id: fromId } = await checkpoints.snapshot();
   const theirs = (await checkpoints.changes(startId, finalId)).filter(({ output }) => !output);
   const ours = new Map((await checkpoints.changes(startId, fromId)).map(({ path, after }) => [path, after]));
@@ -65,7 +76,11 @@ async function merge(root: string, checkpoints: Checkpoints, journal: WorktreeJo
   if (conflicts.length > 0) return { applied: [], conflicts };
 
   await journal.append({ type: 'apply_started', fromId, changes: theirs }, { durable: true });
-  const { skipped } = await checkpoints.restore(finalId, fromId, pathsOf(theirs).filter((path) => !ours.has(path)));
+  const { skipped } = await checkpoints.restore(
+    finalId,
+    fromId,
+    pathsOf(theirs).filter((path) => !ours.has(path)),
+  );
   conflicts.push(...skipped.map(({ path }) => path));
   for (const [path, { was, content }] of merged) {
     if (sameContent(was, await readFile(join(root, path)))) await replaceFile(join(root, path), content);
@@ -85,7 +100,11 @@ async function merge(root: string, checkpoints: Checkpoints, journal: WorktreeJo
   return { applied: [], conflicts };
 }
 
-async function inWorkspace<T>(workspace: Workspace, jobId: string, work: (checkpoints: Checkpoints) => Promise<T>): Promise<T> {
+async function inWorkspace<T>(
+  workspace: Workspace,
+  jobId: string,
+  work: (checkpoints: Checkpoints) => Promise<T>,
+): Promise<T> {
   const session = await openSession(workspace, jobId, workspace.root, false);
   return work(session.checkpoints).finally(() => session.close());
 }

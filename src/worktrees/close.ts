@@ -19,7 +19,8 @@ export function keepWorktree(workspace: Workspace, jobId: string): Promise<strin
     // The agent may have moved to another branch, or to none.
     await worktreeGit(folder, 'checkout', '-B', branch);
     await worktreeGit(folder, 'add', '--all', '--verbose');
-    if (await worktreeGit(folder, 'diff', '--cached', '--name-only')) await worktreeGit(folder, 'commit', `--message=${titleOf(job)}`);
+    if (await worktreeGit(folder, 'diff', '--cached', '--name-only'))
+      await worktreeGit(folder, 'commit', `--message=${titleOf(job)}`);
     await closeWorktree(workspace, journal, 'kept');
     return branch;
   });
@@ -34,16 +35,24 @@ export function discardWorktree(workspace: Workspace, jobId: string): Promise<vo
 }
 
 /** Stops the job, and checkpoints its worktree before anything is done with it. */
-export async function withWorktree<T>(workspace: Workspace, jobId: string, work: (journal: WorktreeJournal, job: Job) => Promise<T>): Promise<T> {
+export async function withWorktree<T>(
+  workspace: Workspace,
+  jobId: string,
+  work: (journal: WorktreeJournal, job: Job) => Promise<T>,
+): Promise<T> {
   const file = worktreeJournal(workspace, jobId);
-  if (!(await stat(file).catch(ignoreMissing))) throw new RalphError('worktree', `Run ${jobId} did not use a worktree.`);
+  if (!(await stat(file).catch(ignoreMissing)))
+    throw new RalphError('worktree', `Run ${jobId} did not use a worktree.`);
   await stopJob(workspace, jobId);
 
   return withSession(workspace, jobId, async ({ checkpoints, root }, job) => {
     const journal = await Journal.open(file, worktreeFold);
     try {
       if (!journal.state.closed && (await stat(root).catch(ignoreMissing))) {
-        await journal.append({ type: 'worktree_checkpointed', finalId: (await checkpoints.snapshot()).id }, { durable: true });
+        await journal.append(
+          { type: 'worktree_checkpointed', finalId: (await checkpoints.snapshot()).id },
+          { durable: true },
+        );
       }
       return await work(journal, job);
     } finally {
@@ -53,7 +62,11 @@ export async function withWorktree<T>(workspace: Workspace, jobId: string, work:
 }
 
 /** Journalled first, so that a worktree which is half removed is never checkpointed or resumed. */
-export async function closeWorktree({ root }: Workspace, journal: WorktreeJournal, outcome: WorktreeOutcome): Promise<void> {
+export async function closeWorktree(
+  { root }: Workspace,
+  journal: WorktreeJournal,
+  outcome: WorktreeOutcome,
+): Promise<void> {
   const wasOpen = !journal.state.closed;
   await journal.append({ type: 'worktree_closed', outcome });
   if (wasOpen) await removeWorktree(root, journal.state, { keepBranch: outcome === 'kept' });

@@ -13,9 +13,15 @@ import { type WorktreeEvent, worktreeFold, type WorktreeOptions, type WorktreePl
 const SETUP_TIMEOUT_MS = 30 * 60_000;
 
 /** It lives outside the repository, where the project's own tools and watchers do not see it. */
-export async function planWorktree({ root, gitDir }: Workspace, jobId: string, options: WorktreeOptions): Promise<WorktreePlan> {
-  const answer = gitDir && (await worktreeGit(root, 'rev-parse', '--show-toplevel', 'HEAD').catch(() => null));
-  if (!answer) throw new RalphError('worktree', 'A run in a worktree needs a git repository with at least one commit.');
+export async function planWorktree(
+  { root, gitDir }: Workspace,
+  jobId: string,
+  options: WorktreeOptions,
+): Promise<WorktreePlan> {
+  const answer =
+    gitDir && (await worktreeGit(root, 'rev-parse', '--show-toplevel', 'HEAD').catch(() => null));
+  if (!answer)
+    throw new RalphError('worktree', 'A run in a worktree needs a git repository with at least one commit.');
   const top = await realpath(answer.split('\n')[0]!);
 
   const parent = join(stateFolder(), 'worktrees');
@@ -40,7 +46,10 @@ export async function prepareWorktree(session: Session, signal: AbortSignal): Pr
       await journal.append({ type: 'worktree_filled' });
     }
     if (!(await stat(worktree.root).catch(ignoreMissing))) {
-      throw new RalphError('worktree', `The worktree ${worktree.folder} is gone. Discard it, and start a new run.`);
+      throw new RalphError(
+        'worktree',
+        `The worktree ${worktree.folder} is gone. Discard it, and start a new run.`,
+      );
     }
     if (worktree.stage === 'filled') {
       if (worktree.setup) await setUp(session, worktree.setup, signal);
@@ -52,7 +61,11 @@ export async function prepareWorktree(session: Session, signal: AbortSignal): Pr
 }
 
 /** A checkout of HEAD, then made the same as the workspace is now. */
-async function fill({ workspace, jobId, checkpoints }: Session, worktree: WorktreePlan, signal: AbortSignal): Promise<void> {
+async function fill(
+  { workspace, jobId, checkpoints }: Session,
+  worktree: WorktreePlan,
+  signal: AbortSignal,
+): Promise<void> {
   await removeWorktree(workspace.root, worktree);
   await worktreeGit(workspace.root, 'worktree', 'add', '-b', worktree.branch, worktree.folder, 'HEAD');
   await mkdir(worktree.root, { recursive: true });
@@ -61,17 +74,37 @@ async function fill({ workspace, jobId, checkpoints }: Session, worktree: Worktr
   const wanted = await original.snapshot({ signal }).finally(() => original.close());
   const checkedOut = await checkpoints.snapshot({ signal });
   const differences = await checkpoints.changes(checkedOut.id, wanted.id);
-  await checkpoints.restore(wanted.id, checkedOut.id, differences.map(({ path }) => path));
+  await checkpoints.restore(
+    wanted.id,
+    checkedOut.id,
+    differences.map(({ path }) => path),
+  );
 
   if (worktree.copy.length === 0) return;
   const globs = worktree.copy.map((glob) => `:(glob)${glob}`);
-  const ignored = await worktreeGit(workspace.root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...globs);
+  const ignored = await worktreeGit(
+    workspace.root,
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--',
+    ...globs,
+  );
   for (const path of ignored.split('\0').filter(Boolean)) {
-    await cp(join(workspace.root, path), join(worktree.root, path), { recursive: true, verbatimSymlinks: true });
+    await cp(join(workspace.root, path), join(worktree.root, path), {
+      recursive: true,
+      verbatimSymlinks: true,
+    });
   }
 }
 
-async function setUp({ workspace, jobId, root }: Session, command: string, signal: AbortSignal): Promise<void> {
+async function setUp(
+  { workspace, jobId, root }: Session,
+  command: string,
+  signal: AbortSignal,
+): Promise<void> {
   const log = await recordLog(join(runFolder(workspace, jobId), 'setup.log'));
   const { exitCode, ending } = await runProcess({
     command,
@@ -83,5 +116,9 @@ async function setUp({ workspace, jobId, root }: Session, command: string, signa
     onOutput: (chunk) => log.write(chunk),
   });
   const { summary } = await log.finish({ command, exitCode, timedOut: ending === 'timeout', root });
-  if (exitCode !== 0) throw new RalphError('worktree', `The worktree's set-up command "${command}" failed.\n${clip(summary, 1500)}`);
+  if (exitCode !== 0)
+    throw new RalphError(
+      'worktree',
+      `The worktree's set-up command "${command}" failed.\n${clip(summary, 1500)}`,
+    );
 }

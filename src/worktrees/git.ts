@@ -14,7 +14,11 @@ export async function worktreeGit(folder: string, ...args: string[]): Promise<st
 }
 
 /** Removes whatever exists of a worktree, even a half-made one. */
-export async function removeWorktree(root: string, { folder, branch }: WorktreePlan, { keepBranch = false } = {}): Promise<void> {
+export async function removeWorktree(
+  root: string,
+  { folder, branch }: WorktreePlan,
+  { keepBranch = false } = {},
+): Promise<void> {
   await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   const listed = await worktreeGit(root, 'worktree', 'list', '--porcelain');
   // Only this one: `prune` would also forget the user's worktrees on drives that are not mounted.
@@ -22,5 +26,6 @@ export async function removeWorktree(root: string, { folder, branch }: WorktreeP
     await worktreeGit(root, 'worktree', 'remove', '--force', '--force', folder);
   }
   await rmdir(dirname(folder)).catch(() => {});
-  if (!keepBranch && (await worktreeGit(root, 'branch', '--list', branch))) await worktreeGit(root, 'branch', '-D', branch);
+  if (!keepBranch && (await worktreeGit(root, 'branch', '--list', branch)))
+    await worktreeGit(root, 'branch', '-D', branch);
 }

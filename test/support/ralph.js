@@ -9,9 +9,14 @@ export const CLI = join(PROJECT, 'dist/cli.cjs');
 
 /** Starts the built CLI in `root`. `finished` gives `{ code, stdout, stderr, output, json }`. */
 export function startRalph(root, args, { env } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd: root, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [CLI, ...args], {
+    cwd: root,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const text = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (chunk) => (text[name] += chunk));
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (chunk) => (text[name] += chunk));
   const finished = once(child, 'close').then(([code]) => ({
     code,
     ...text,
@@ -51,7 +56,12 @@ export function scriptedAgent(script, data = null) {
   });
   const calls = () => {
     const file = join(folder, 'calls.jsonl');
-    return existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1).map((line) => JSON.parse(line)) : [];
+    return existsSync(file)
+      ? readFileSync(file, 'utf8')
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
+      : [];
   };
   return {
     folder,
