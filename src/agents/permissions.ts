@@ -14,7 +14,7 @@ const TOOL = 'tool:';
 const FILE_COMMAND = /^(rm|rmdir|mv|mkdir)( -[rfpv]+)*( [\p{L}\p{N}_./@+][\p{L}\p{N}_./@+-]*)+$/u;
 const QUOTED = String.raw`'[^']*'|"(?:[^"\\]|\\.)*"|\\.`;
 const SIMPLE_COMMAND = new RegExp(String.raw`(?:${QUOTED}|[<>]&|&>|[^;&|()\n])+`, 'gs');
-const QUOTED_OR_REDIRECTION = new RegExp(String.raw`(${QUOTED})|(?:(?<=\s)\d|&)?[<>]{1,2}&? ?[^\s'"]+`, 'gs');
+const QUOTED_OR_REDIRECTION = new RegExp(String.raw`(${QUOTED})|(?:(?<!\S)\d|&)?[<>]{1,2}&? ?[^\s'"]+`, 'gs');
 
 export function permissionsFor({ commands, preferences }: AgentRequest): Permissions {
   const isTool = (rule: string): boolean => rule.startsWith(TOOL);

@@ -22,9 +22,13 @@ const openFd = promisify(open);
  * Node gives a child sockets, and Linux cannot open a socket by name. A script that writes to /dev/stderr or reads
  * /dev/stdin would fail under Ralph though it works in a terminal. So a shell command gets named pipes, and its
  * input as a file. Undefined where they cannot be made, and Node's own have to do.
+ * Their path holds the `tag`, which marks even a process that has cleared its environment.
  */
-export async function realPipes(input: string | Buffer | undefined): Promise<RealPipes | undefined> {
-  const folder = await mkdtemp(join(tmpdir(), 'ralph-pipes-')).catch(() => undefined);
+export async function realPipes(
+  input: string | Buffer | undefined,
+  tag: string,
+): Promise<RealPipes | undefined> {
+  const folder = await mkdtemp(join(tmpdir(), tag)).catch(() => undefined);
   if (!folder) return undefined;
   const [stdin, stdout, stderr] = [join(folder, 'in'), join(folder, 'out'), join(folder, 'err')];
   try {

@@ -98,7 +98,7 @@ async function supervise(
 
   ensureWatchdog();
   const tree = `${++trees}.`;
-  const child = await spawnChild(options, { [OWN_TAG]: tree });
+  const child = await spawnChild(options, { name: OWN_TAG, value: tree });
   if ('error' in child) return withoutOutput({ exitCode: null, ending: 'not_started', error: child.error });
 
   const { root, exited } = child;

@@ -19,11 +19,11 @@ export interface Child {
 /** Starts a process in a session of its own, with `tag` in its environment. */
 export async function spawnChild(
   options: ProcessOptions,
-  tag: Record<string, string>,
+  tag: { name: string; value: string },
 ): Promise<Child | { error: string }> {
   const { command, input, keepStdinOpen } = options;
   const needsRealPipes = process.platform === 'linux' && typeof command === 'string' && !keepStdinOpen;
-  const pipes = needsRealPipes ? await realPipes(input) : undefined;
+  const pipes = needsRealPipes ? await realPipes(input, `${tag.name}=${tag.value}`) : undefined;
   const cwd = resolve(options.cwd);
   const { file, args, shell } = invocation(options);
   const spawnedAt = Date.now();
@@ -31,7 +31,7 @@ export async function spawnChild(
     shell,
     cwd,
     // The editor sets ELECTRON_RUN_AS_NODE for itself. Inherited, it would break any Electron app under test.
-    env: { PWD: cwd, ELECTRON_RUN_AS_NODE: undefined, ...options.env, ...tag },
+    env: { PWD: cwd, ELECTRON_RUN_AS_NODE: undefined, ...options.env, [tag.name]: tag.value },
     stdin: input !== undefined || keepStdinOpen ? 'pipe' : 'ignore',
     // execa takes any file descriptor, though its types list only the first few.
     ...(pipes?.childEnds as Options | undefined),

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { readdir, readlink } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessRow, Search } from './types.ts';
 
@@ -59,11 +59,18 @@ async function readRow(pid: number, { tag, since }: Search): Promise<ProcessRow 
     if (!stat || stat.startTime < since) return undefined;
     const environment = await readProc(`${pid}/environ`);
     if (environment !== '' || (settled && !stat.loading) || retry === EXEC_RETRIES) {
-      return { ...stat, tagged: environment?.includes(tag) ?? false };
+      return {
+        ...stat,
+        tagged: environment !== undefined && (environment.includes(tag) || (await writesTo(pid, tag))),
+      };
     }
     settled = !stat.loading;
     if (stat.loading) await sleep(2);
   }
+}
+
+async function writesTo(pid: number, tag: string): Promise<boolean> {
+  return (await readlink(`/proc/${pid}/fd/1`).catch(() => '')).includes(tag);
 }
 
 /** Undefined when the process is gone or is another user's. The callback API is much the faster on tiny files. */

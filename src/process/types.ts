@@ -33,7 +33,7 @@ export interface ProcessRow {
   group: number;
   /** In the platform's own unit. With `pid`, it tells a process from a later one with the same id. */
   startTime: number;
-  /** Whether its environment holds the tag searched for. */
+  /** Whether its environment, or the path of its stdout, holds the tag searched for. */
   tagged: boolean;
 }
 

@@ -17,6 +17,10 @@ import { answerPermission } from './permissions.ts';
 import { openSession } from './session.ts';
 import { followUpdates } from './updates.ts';
 
+const MAX_NUDGES = 10;
+const AFTER_DENIAL = 'That is not permitted here. Go on with the task without it.';
+/** Copilot mixes its own notices into the message. */
+const NOTHING_SAID = /^(Info: .*)?$/;
 const AUTH_REQUIRED = -32000;
 /** When the connection drops, how long the agent has to exit by itself and so say why. */
 const EXIT_MS = 1000;
@@ -44,12 +48,18 @@ export async function acpAgent(
       transcript.sessionId = sessionId;
       if (sessionId !== request.conversation?.id) transcript.earlier = undefined;
       prompted = true;
-      updates.finish(
-        await agent.request('session/prompt', {
-          sessionId,
-          prompt: [{ type: 'text', text: request.prompt }],
-        }),
-      );
+      let text = request.prompt;
+      for (let nudges = 0; nudges <= MAX_NUDGES; nudges++) {
+        const denials = transcript.denials.length;
+        transcript.done = false;
+        updates.finish(
+          await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }),
+        );
+        // Some agents take a denial to mean that a person wants a word, and end their turn.
+        const cutShort = transcript.denials.length > denials && NOTHING_SAID.test(transcript.message);
+        if (!cutShort || transcript.failure) break;
+        text = AFTER_DENIAL;
+      }
     }
 
     try {

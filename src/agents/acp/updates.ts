@@ -6,7 +6,7 @@ import type {
 } from '@agentclientprotocol/sdk/unstable';
 import { toolTarget, type ToolUse } from '../tools.ts';
 import type { Transcript } from '../transcript.ts';
-import type { Activity } from '../types.ts';
+import type { Activity, Usage } from '../types.ts';
 import { NOTHING, share } from '../usage.ts';
 
 export interface Updates {
@@ -33,6 +33,8 @@ const KINDS: Partial<Record<ToolKind, Activity['kind']>> = {
 /** Writes an agent's session updates to the transcript. */
 export function followUpdates(transcript: Transcript): Updates {
   const calls = new Map<string, ToolCallUpdate & { shown?: boolean }>();
+  // A later prompt's count includes the earlier ones'.
+  let tokensSoFar: Usage | undefined;
   return { add, describe, finish };
 
   function add(update: SessionUpdate): void {
@@ -82,11 +84,13 @@ export function followUpdates(transcript: Transcript): Updates {
     if (usage) {
       const outputTokens = usage.outputTokens + (usage.thoughtTokens ?? 0);
       // Agents differ on whether `inputTokens` includes the cache, but the total does.
-      transcript.spend({
+      const tokens = {
         inputTokens: Math.max(usage.inputTokens, usage.totalTokens - outputTokens),
         outputTokens,
         usd: null,
-      });
+      };
+      transcript.spend(share(tokens, tokensSoFar));
+      tokensSoFar = tokens;
     }
     const gaveUp = stopReason === 'refusal' || stopReason === 'cancelled';
     transcript.finish(gaveUp ? { kind: 'crashed', text: `The turn ended as "${stopReason}".` } : undefined);

@@ -3,6 +3,7 @@ import type { Call } from './adapter.ts';
 type Rule = Record<string, string | string[] | number | boolean>;
 
 const SHELL = 'run_shell_command';
+const MAX_WORDS = 5;
 const FILE_COMMANDS = '(?:rm|rmdir|mv|mkdir)';
 /** A way up, git's folder, or a path joined to an option. */
 const ESCAPES = String.raw`(?:[^"]*\.\.|[^"]*\.git[ /"]|-\w*/|[^"]* -\w*/)`;
@@ -32,14 +33,14 @@ export function geminiPolicy({ request, permissions }: Call): string {
 
 /**
  * Gemini has no tool to rename or delete, and does not confine its shell. So this allows those commands only with
- * plain paths that stay in the workspace. It is RE2 without nested quantifiers, matched against JSON:
- * the closing quote ends the command.
+ * plain paths that stay in the workspace. It is matched against JSON, so a quote ends the command.
+ * Gemini rejects a pattern that repeats a group, so the repeats are written out.
  */
 function fileCommand(root: string): string {
   const plain = String.raw`\pL\pN_@.\-`;
   const inRoot = `${root.replace(/[!-/:-@[-`{-~]/g, '\\$&')}/`;
-  const start = `(?: | ${inRoot})[${plain}]`;
-  return `${FILE_COMMANDS}${start}(?:[/${plain}]|${start})*"`;
+  const word = ` (?:${inRoot}|)[${plain}][/${plain}]*`;
+  return `${FILE_COMMANDS}${word}${`(?:${word}|)`.repeat(MAX_WORDS - 1)}"`;
 }
 
 /** JSON's strings, numbers and arrays are also TOML's. */

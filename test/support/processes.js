@@ -1,0 +1,16 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually, read } from './files.js';
+
+/** Asks `ps`, so that tests do not rest on the code under test. A zombie is dead. */
+export function isRunning(pid) {
+  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+}
+
+/** Waits for a process to write its id, and a newline, to a file. */
+export async function pidIn(root, file) {
+  return Number(
+    await eventually(() => existsSync(join(root, file)) && /^\d+\n/.exec(read(root, file))?.[0], file),
+  );
+}
