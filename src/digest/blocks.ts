@@ -40,6 +40,7 @@ export function explains(line: Line, head: Line): boolean {
     return (
       line.indent > head.indent ||
       DIFF_LINE.test(line.body) ||
+      (line.body.startsWith('#') && head.body.startsWith('not ok')) ||
       (line.role === 'hint' && COMPARISON.test(line.body))
     );
   }
@@ -60,6 +61,7 @@ export class BlockBuilder {
   private block: Block | undefined;
   /** Lines in a row that did not explain the open block. */
   private unrelated = 0;
+  private outdented = false;
   private sawFrame = false;
   private sawException = false;
   private previous: Line | undefined;
@@ -71,8 +73,18 @@ export class BlockBuilder {
     return this.block;
   }
 
+  /** Whether a line that looks like a result is only quoted by the open block, being indented within it. */
+  encloses(line: Line): boolean {
+    const { block } = this;
+    if (!block || line.indent <= block.head.indent + (line.role === 'tally' ? 3 : 0)) return false;
+    const { rule } = block.head;
+    if (block.tier !== 'test') return block.tier === 'error' && line.role !== 'tally';
+    return rule?.explains !== undefined || (!this.outdented && !rule?.listing && !rule?.outer);
+  }
+
   open(block: Block): void {
     this.close();
+    this.outdented = false;
     this.block = block;
     this.unrelated = 0;
     this.sawFrame = false;
@@ -108,6 +120,7 @@ export class BlockBuilder {
     const deeper = line.indent > head.indent;
     if (line.role === 'blank' || line.role === 'noise' || line.role === 'log') return true;
     if (head.rule?.explains || head.rule?.section) return true;
+    if (head.body.startsWith('npm ') && line.body.startsWith(head.body.slice(0, 7))) return true;
     if (head.rule?.listing) return deeper || (line.role === 'exception' && line.index === head.index + 1);
     switch (line.role) {
       case 'error':
@@ -141,6 +154,7 @@ export class BlockBuilder {
       block.tier = role;
       block.head = line;
     }
+    if (role !== 'blank' && line.indent <= block.head.indent) this.outdented = true;
     if (role === 'frame' || role === 'library') this.sawFrame = true;
     if (role === 'exception' && !line.body.includes('Traceback')) this.sawException = true;
     if (explains(line, block.head)) this.unrelated = 0;

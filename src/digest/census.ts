@@ -94,10 +94,15 @@ export class Census {
 
 /** A test's name, the same whether it passed or failed and however long it took. */
 export function testName(title: string): string {
-  const name = title.replace(TIMING, '').replace(/:$/, '');
+  const name = fullName(title);
   // Jest puts the suites before a name only when the test fails.
   const suites = name.lastIndexOf(' › ');
   return suites < 0 ? name : name.slice(suites + 3);
+}
+
+/** A test's name with its suites, where the runner gives them. */
+export function fullName(title: string): string {
+  return title.replace(TIMING, '').replace(/:$/, '');
 }
 
 /** What all of a runner's ways of naming one test have in common. */

@@ -20,9 +20,9 @@ const MATCHED_LENGTH = 320;
 const CACHE_SLOTS = 4096;
 const RULES = [...CHATTER, ...TALLIES, ...RESULTS, ...DIAGNOSTICS];
 
-/** What Turborepo, pnpm, Compose, concurrently and Maven put before another tool's lines. */
+/** What Turborepo, pnpm, Compose, concurrently and Valgrind put before another tool's lines. */
 const PREFIX =
-  /^(?:[@\w/.-]{1,60}:(?:test|lint|build|check|typecheck)[\w:-]{0,30}: ?|[\w/.-]{1,60} (?:test|lint|build|typecheck): |[\w.-]{1,60}[-_]\d+ +\| |\[\d\] )/;
+  /^(?:[@\w/.-]{1,60}:(?:test|lint|build|check|typecheck)[\w:-]{0,30}: ?|[\w/.-]{1,60} (?:test|lint|build|typecheck): |[\w.-]{1,60}[-_]\d+ +\| |\[\d\] |==\d+==(?: |$))/;
 /** Marks before a line that is read by the same rules: a log level, or a TAP comment. */
 const MARK = /^(?:\[(?:ERROR|INFO|WARNING|error)\]|#|npm error|npm ERR!)(?: +|$)/;
 

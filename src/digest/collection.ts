@@ -1,5 +1,5 @@
 import type { Block } from './blocks.ts';
-import { testKey, testName } from './census.ts';
+import { fullName, testKey, testName } from './census.ts';
 import { type Complaint, retain, toComplaint } from './complaint.ts';
 import { COMPARISON } from './formats/diagnostics.ts';
 import { detach } from './lines.ts';
@@ -79,8 +79,8 @@ export class Collection {
   }
 
   private addTest(block: Block, complaint: Complaint): void {
-    const title = detach(block.title ?? '');
-    const name = testName(title);
+    const title = detach(fullName(block.title ?? ''));
+    const name = detach(testName(block.title ?? ''));
     const standing = block.standing === 'parent' ? 'parent' : testStanding(block);
     const test: FailedTest = { ...complaint, title, name, standing, authority: authorityOf(block) };
     const key = standing === 'test' ? testKey(name) : name;
@@ -91,7 +91,10 @@ export class Collection {
 
   private addToFamily(block: Block, tier: 'exception' | 'warning' | 'hint'): void {
     const families = this.families[tier];
-    const { shape, body } = block.head;
+    const { body } = block.head;
+    // Every traceback starts alike.
+    const { shape } =
+      (body.includes('Traceback') && block.lines.findLast(({ role }) => role === 'exception')) || block.head;
     let family = families.get(shape);
     if (!family) {
       // Among endless variety the latest complaints matter most, so the oldest of the later half gives way.
@@ -112,20 +115,15 @@ export class Collection {
   }
 
   private isRepeat({ heading, lines, tier, head }: Block): boolean {
-    const own =
-      tier === 'test'
-        ? lines
-        : lines.filter(
-            (line) =>
-              line === head ||
-              line.role === 'frame' ||
-              line.role === 'pointer' ||
-              line.role === 'value' ||
-              line.role === 'exception' ||
-              line.indent > head.indent,
-          );
-    const where = tier === 'test' ? 0 : hashOf(heading?.body ?? '');
-    return !this.isNew(own.reduce((hash, line) => addHashes(hash, hashOf(line.body)), where + 1));
+    const isDiagnostic = tier === 'error' || tier === 'finding' || tier === 'warning';
+    const own = isDiagnostic
+      ? [
+          head,
+          ...lines.filter(({ role }) => role === 'frame' || role === 'pointer'),
+          ...(heading ? [heading] : []),
+        ]
+      : lines;
+    return !this.isNew(own.reduce((hash, line) => addHashes(hash, hashOf(line.body)), 1));
   }
 
   private isNew(hash: number): boolean {

@@ -1,8 +1,9 @@
-import { type Block, explains, type Tier } from './blocks.ts';
+import type { Block, Tier } from './blocks.ts';
 import { TIMING } from './census.ts';
 import { keep, type Line, unmarked } from './classify.ts';
 import { COMPARISON, LIBRARY } from './formats/diagnostics.ts';
 import { detach } from './lines.ts';
+import { type Parts, toParts } from './parts.ts';
 import { addHashes, hashOf, normalise, placeIn } from './normalise.ts';
 
 /** How much a line is worth: it names the failure, is needed for the fix, helps, or fills spare room. */
@@ -29,29 +30,16 @@ export interface Complaint {
   detailed: boolean;
   compares: boolean;
   message: string;
-  expected: string | undefined;
-  actual: string | undefined;
   place: { file: string; line: number } | undefined;
 }
 
-interface Parts {
-  message: Line[];
-  frames: Line[];
-  source: Line[];
-  notes: Line[];
-  /** Plain lines within the message, and after it. */
-  within: Line[];
-  after: Line[];
-}
-
+const MESSAGE_LINES = 10;
 const TELLING = /^(?:E +)?[-+<>](?![-+])|^E /;
-const GUTTER = /^(?:[>❯] *)?\d* *[|│┃┆╵╷·]/;
-const UNDERLINE = /^[|│┃┆╵╷·]? *[\^~─┬━-]+[\^~─┬━ -]*/;
 const TEST_PATH = /test|spec/i;
 
 export function toComplaint(block: Block, folders: string[]): Complaint {
   const { head, heading, tier } = block;
-  const parts = split(block);
+  const parts = toParts(block);
   const { message, frames, notes, within, after } = parts;
   const detailed =
     message.length + frames.length > 0 || COMPARISON.test(head.body.replace(/^.*?(?:: | - |$)/, ''));
@@ -61,22 +49,33 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
   const title = block.lines.filter((line) => line === head || line.role === 'failed');
   const who = sumOf(heading && tier !== 'test' ? [heading, ...title] : title);
   // In order: swapping two lines of a diff, or the values of two tests, makes another failure.
-  const cause = hashOf([...new Set(message.filter((line) => !within.includes(line)).map(hashLine))].join());
-  const said = [...(tier === 'test' && message.length > 0 ? [] : [head]), ...message];
-  const texts = said.slice(0, 40).map((line) => unmarked(line.body).replace(/^E +/, '').slice(0, 500));
+  const cause = hashOf(
+    [
+      ...new Set(
+        withoutContext(message)
+          .filter((line) => !within.includes(line))
+          .map(hashLine),
+      ),
+    ].join(),
+  );
+  const place = placeOf(block, parts);
+  const own = message.length > 0 ? message : after;
+  const said = tier === 'test' && own.length > 0 ? own : [head, ...message];
+  const texts = said
+    .slice(0, MESSAGE_LINES)
+    .map((line) => unmarked(line.body).replace(/^E +/, '').slice(0, 500));
   return {
     tier,
     head,
     picks: pick(block, title, parts),
     doubtful: [...within, ...after],
-    distinctive: detailed && tier === 'test' ? within : [...within, ...after],
+    distinctive: message.length > 0 && tier === 'test' ? within : [...within, ...after],
     cause,
-    hash: hashOf(`${who} ${cause} ${sumOf([...frames.slice(0, 1), ...notes])}`),
+    hash: hashOf(`${who} ${cause} ${sumOf(notes)} ${normalise(place?.file ?? '', folders)}`),
     detailed,
     compares: texts.some((text) => COMPARISON.test(text)),
-    message: detach(texts.slice(0, 6).join('\n')),
-    ...valuesIn(texts),
-    place: placeOf(block, parts),
+    message: detach(texts.join('\n')),
+    place,
   };
 }
 
@@ -88,86 +87,15 @@ export function retain(complaint: Complaint, withLines: boolean): Complaint {
   return complaint;
 }
 
-function split({ head, lines, tier }: Block): Parts {
-  const parts: Parts = { message: [], frames: [], source: [], notes: [], within: [], after: [] };
-  const only = head.rule?.explains;
-  let pending: Line[] = [];
-  let adjoining = true;
-  let afterNote = false;
-  const adopt = (): void => {
-    const adopted = parts.within.length < 12 ? pending.slice(-3) : [];
-    parts.message.push(...adopted);
-    if (tier === 'test') parts.within.push(...adopted);
-    pending = [];
-  };
-  lines.forEach((line, index) => {
-    const [previous, next] = [lines[index - 1], lines[index + 1]];
-    const { role, body } = line;
-    if (line === head || role === 'failed' || role === 'start' || role === 'log' || role === 'library')
-      return;
-    if (role === 'blank') {
-      adjoining = parts.message.length + parts.frames.length + pending.length === 0 && tier === 'test';
-      return;
-    }
-    if (only && !only.test(body) && !(previous && /^(?:Expected|Got):$/.test(previous.body))) {
-      if (body.startsWith('>')) parts.source.push(line);
-      return;
-    }
-    const underlined =
-      next?.role === 'source' &&
-      !/^[>❯]? *\d/.test(next.body) &&
-      UNDERLINE.test(next.body.replace(/^[|│] +(?=[|│])/, ''));
-    if (role === 'note') {
-      afterNote = true;
-      if (!LIBRARY.test(body)) parts.notes.push(line);
-    } else if (previous?.role === 'note' && previous.body.endsWith(':') && role === 'text') {
-      parts.notes.push(line);
-    } else if (role === 'frame' || role === 'pointer') {
-      if (!afterNote || tier === 'test') parts.frames.push(line);
-    } else if (role === 'source') {
-      const labelled = !/^[>❯]? *\d/.test(body) && /\p{L}/u.test(body);
-      if (afterNote) return;
-      if (labelled) parts.message.push(line);
-      else if ((underlined || /^[>❯]/.test(body)) && /\w/.test(body.replace(GUTTER, '')))
-        parts.source.push(line);
-    } else if (underlined || /^\^[-^]* \w/.test(next?.body ?? '') || quotesCode(previous, line)) {
-      if (previous?.role !== 'library' && !afterNote) parts.source.push(line);
-    } else if (
-      only ||
-      explains(line, head) ||
-      previous?.body.endsWith(':') ||
-      (head.rule?.paragraph && adjoining)
-    ) {
-      if (afterNote && tier !== 'test') return;
-      adopt();
-      parts.message.push(line);
-      adjoining = true;
-      return;
-    } else {
-      if (adjoining || line.index < head.index) pending.push(line);
-      return;
-    }
-    if (parts.frames.length <= 1) adopt();
-    pending = [];
-    adjoining = tier === 'test' || parts.frames.length === 0 || head.rule?.paragraph === true;
-  });
-  if (head.rule?.section && parts.message.length === 0) adopt();
-  parts.after = pending.slice(0, 3);
-  // Python lists the innermost call last.
-  if (only || parts.frames[0]?.body.startsWith('File "')) parts.frames.reverse();
-  if (parts.frames.length > 1 && parts.frames[0]?.body.startsWith('location:')) parts.frames.shift();
-  parts.frames = [
-    ...new Map(parts.frames.map((line) => [line.body.replace(/^at:| \+0x\w+$/g, 'at'), line])).values(),
-  ];
-  return parts;
+/** The unchanged lines of a diff vary with what stands around the change. */
+function withoutContext(message: Line[]): Line[] {
+  const changes = message.filter(({ body }) => /^[-+](?![-+])/.test(body));
+  if (changes.length < 2) return message;
+  const indent = Math.min(...changes.slice(0, 50).map((line) => line.indent));
+  return message.filter((line) => line.role !== 'text' || line.indent <= indent || TELLING.test(line.body));
 }
 
-/** A traceback quotes each frame's code below it. */
-function quotesCode(frame: Line | undefined, line: Line): boolean {
-  return !!frame && line.indent > frame.indent && /^File "|:\d+: in \S+$/.test(frame.body);
-}
-
-function pick({ heading, tier, head, lines }: Block, title: Line[], parts: Parts): Pick[] {
+function pick({ heading, head, lines }: Block, title: Line[], parts: Parts): Pick[] {
   const { message, frames, source, notes, after } = parts;
   const telling = message.filter(
     (line) => (line.role !== 'text' && line.role !== 'heading') || TELLING.test(line.body),
@@ -207,28 +135,4 @@ function placeOf({ head, heading, tier }: Block, { frames, message }: Parts): Co
     if (place) return { ...place, file: detach(place.file) };
   }
   return undefined;
-}
-
-const VALUES = [
-  /^(?:expected|want|right)(?: \w+)? ?: +(?<expected>.+)/i,
-  /^(?:actual|received|got|left|but was)(?: \w+)? ?: +(?<actual>.+)/i,
-  /expected:? ?<(?<expected>.*)> but was:? ?<(?<actual>.*)>/i,
-  /expected (?<actual>.+) to (?:deeply |strictly )?(?:equal|be) (?<expected>.+?)(?: \/\/.*)?$/i,
-  /(?:got:?| =) (?<actual>.+?)[,;]? (?:want|wanted|expected):? (?<expected>.+)/i,
-  /expected:? (?<expected>.+?)[,;]? (?:but )?(?:got|found|received):? (?<actual>.+)/i,
-  /^(?:AssertionError: )?(?:assert (?=.* == ))?(?<actual>.+?) (?:!==?|==) (?<expected>.+)/,
-];
-
-function valuesIn(texts: string[]): { expected: string | undefined; actual: string | undefined } {
-  const comparing = texts.filter((text) =>
-    /expected|want|got|actual|received|left|right|was|[!=]=/i.test(text),
-  );
-  const found = VALUES.flatMap((values) =>
-    comparing.slice(0, 6).map((text) => values.exec(text.slice(0, 200))?.groups),
-  );
-  const first = (side: string): string | undefined => {
-    const value = found.find((groups) => groups?.[side])?.[side];
-    return value && detach(value);
-  };
-  return { expected: first('expected'), actual: first('actual') };
 }

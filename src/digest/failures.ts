@@ -4,6 +4,7 @@ import type { FailedTest } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
 import { type Digest, type DigestContext, type Failure, MAX_NAMES } from './types.ts';
+import { valuesIn } from './values.ts';
 
 const IN_FULL = 50;
 const RULE_CODE =
@@ -21,16 +22,17 @@ export function listFailures(
   const occurrences = new Map<string, number>();
   const failures: Failure[] = [];
   const failureIds = complaints.map((complaint) => {
-    const { place, message, expected, actual } = complaint;
+    const { place, message, tier } = complaint;
     if (place && !files.has(place.file)) files.set(place.file, inWorkspace(place.file, context));
     const file = place && files.get(place.file);
-    const identity = 'title' in complaint ? complaint.title : `${file ?? ''}: ${wordingOf(complaint)}`;
+    const identity =
+      'title' in complaint ? complaint.title : `${file ? `${file}: ` : ''}${wordingOf(complaint)}`;
     const occurrence = (occurrences.get(identity) ?? 0) + 1;
     occurrences.set(identity, occurrence);
     const id = occurrence > 1 ? `${identity} #${occurrence}` : identity;
     if (failures.length < IN_FULL) {
       const name = 'name' in complaint ? complaint.name : nameOf(complaint);
-      const values = expected !== undefined && actual !== undefined && { expected, actual };
+      const values = tier !== 'error' && tier !== 'finding' && valuesIn(message.split('\n'));
       failures.push({ id, name, message, ...values, ...(file && { file, line: place.line }) });
     }
     return id;
@@ -66,7 +68,7 @@ function wordingOf(complaint: Complaint): string {
       : [text];
   return beforeValues
     .replace(/\b\d+\b/g, 'N')
-    .replace(/\s+/g, ' ')
+    .replace(/[\s━^]+/g, ' ')
     .trim();
 }
 

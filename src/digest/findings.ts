@@ -64,7 +64,7 @@ export function weigh(
 
 /** Whether it says what is wrong and not only that something is. */
 export function isSolid(complaint: Complaint): boolean {
-  return complaint.compares || (complaint.tier === 'exception' && complaint.place !== undefined);
+  return complaint.compares || complaint.place !== undefined;
 }
 
 function suspicion({ members: [first] }: Family): number {

@@ -10,6 +10,8 @@ import type { DigestContext, FailureKind, TestCounts } from './types.ts';
 /** The exit code of `timeout`. */
 const TIMED_OUT = 124;
 const NOT_FOUND = [127, 9009];
+const SAYS_ONLY_FAILED =
+  /^\W*$|^npm (?:error|ERR!)|^(?:See|Run|Try|Hint|info)\b|^\W*(?:\w+:? ){0,3}(?:failed|aborted|terminated)\W*$|exit(?:ed with)? (?:code|status)/i;
 const MANIFESTS = [
   'package.json',
   'pyproject.toml',
@@ -60,22 +62,28 @@ async function troubleIn(findings: Findings, context: DigestContext): Promise<Fa
   return modules.length > 0 && (await isDeclared(modules, context)) ? 'dependency' : undefined;
 }
 
-/** The last complaint and what follows it, not counting those that merely say that something failed. */
-function lastWords({ tail, diagnostics }: Findings, complaints: Complaint[]): Line[] {
+/** The last complaint, if it ended the program, and the lines after which nothing but the exit is reported. */
+function lastWords({ tail, routine }: Findings, complaints: Complaint[]): Line[] {
   const weighty = complaints.filter(({ tier, place }) => tier !== 'warning' && (tier !== 'hint' || place));
   const last = weighty.reduce<Complaint | undefined>(
     (a, b) => (a && a.head.index > b.head.index ? a : b),
     undefined,
   );
-  const closing = tail.filter(({ role }) => role !== 'ending' && role !== 'border').slice(-4);
-  const isLast =
+  const own = last ? linesOf(last) : [];
+  const carriesOn = (line: Line): boolean =>
+    line.role === 'passed' ||
+    line.role === 'log' ||
+    (line.indent === 0 &&
+      !own.includes(line) &&
+      !SAYS_ONLY_FAILED.test(line.body) &&
+      ['text', 'hint', 'exception'].includes(line.role));
+  const lastOutput = tail.findLast(carriesOn);
+  const endedIt =
     last &&
-    (diagnostics.includes(last) ||
-      (closing[0]?.index ?? 0) <= Math.max(last.head.index, ...linesOf(last).map(({ index }) => index)) + 12);
-  const after = closing.filter(({ index }) => index > (last?.head.index ?? -1));
-  return [...(isLast ? linesOf(last) : []), ...after].filter(
-    ({ role }) => role !== 'source' && role !== 'passed',
-  );
+    last.head.index >= (lastOutput?.index ?? 0) &&
+    !routine.some(({ members }) => members.includes(last));
+  const closing = tail.filter((line) => line.index >= (lastOutput?.index ?? 0) && !own.includes(line));
+  return [...(endedIt ? own : []), ...closing].filter(({ role }) => role !== 'source' && role !== 'passed');
 }
 
 function lacksProgram(lines: Line[], { exitCode }: DigestContext): boolean {
@@ -123,7 +131,7 @@ function ordinaryKind(findings: Findings, { command }: DigestContext): FailureKi
   if (says(/assert/i, members)) return 'test';
   if (known.LINT_WORDS.test(echoed) || (diagnostics.length > 0 && says(known.LINTER_SAYS, diagnostics)))
     return 'lint';
-  if (known.TEST_WORDS.test(command)) return 'test';
+  if (known.TEST_WORDS.test(command) || /&& *\.\//.test(command)) return 'test';
   if (known.BUILD_WORDS.test(command) || says(known.COMPILER_SAYS, members)) return 'build';
   if (members.some(({ compares }) => compares)) return 'test';
   return warnings.length > 0 && members.length === 0 && warnings.every(({ members: [first] }) => first?.place)

@@ -1,6 +1,8 @@
-/** Of a longer line, the start and the end are kept. */
+/** Of a longer line, the start and the end are kept, and the first failure in between. */
 const LONGEST_LINE = 16_384;
+const KEPT_START = 12_288;
 const KEPT_END = 2048;
+const FAILURE_CUE = /[Ff]ailed|FAIL|Error: |[Ee]xpected/;
 
 const ESCAPES =
   /\x1b(?:\[[0-9;?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9]|[78=>cM])/g;
@@ -85,7 +87,10 @@ export function onlyColours(coloured: string): string {
 
 function clip(text: string): string {
   if (text.length <= LONGEST_LINE) return text;
-  return `${text.slice(0, LONGEST_LINE - KEPT_END - 1)}…${text.slice(-KEPT_END)}`;
+  const middle = text.slice(KEPT_START, -KEPT_END);
+  const cue = middle.search(FAILURE_CUE);
+  const around = cue < 0 ? '' : `${middle.slice(Math.max(cue - 200, 0), cue + 1000)}…`;
+  return `${text.slice(0, KEPT_START)}…${around}${text.slice(-KEPT_END)}`;
 }
 
 /** A progress bar redraws its line. What it drew last remains. */

@@ -25,7 +25,7 @@ const ALWAYS: Replacement[] = [
   [/(?<!\d)\d\d:\d\d:(?!00|59)\d\d/g, '<time>'],
   [
     global(
-      pattern`(?<=\.[A-Za-z][\w+]{0,9}|Makefile|Dockerfile|<anonymous>)(?::\d+(?:[:.]\d+)?|\(\d+(?:, ?\d+)*\)|:\[\d+(?:,\d+)?\])`,
+      pattern`(?<=\.[A-Za-z][\w+]{0,9}|Makefile|Dockerfile|<anonymous>)(?::\d+(?:[:.]\d+)?|\(\d+(?:, ?\d+)*\)|:\[\d+(?:,\d+)?\]| @ \d+| \d+:\d+(?:-\d+)?)`,
     ),
     '',
   ],
@@ -47,6 +47,7 @@ const OUTSIDE_VALUES: Replacement[] = [
   [/\d{4}[-/]\d\d[-/]\d\d(?=[T ](?:<time>|\d\d:))|\d\d:\d\d:\d\d/g, ''],
   [global(pattern`(?<![\d.,])${DURATION}`), '<time>'],
   [/\b0x[\da-f]+|(?<![\da-z])(?=[a-f]{0,20}\d)(?=\d{0,20}[a-f])[\da-f]{7,}\b/gi, '<id>'],
+  [/\(\d+:\d+\)/g, ''],
   [/(?<![\d.])\d+(?:\.\d+)? ?(?:[kKMG]i?B\b|\w{1,12}\/s\b)/g, '<amount>'],
 ];
 const LABELLED_ID =
@@ -69,12 +70,12 @@ export function normalise(line: string, folders: string[]): string {
     .trim();
 }
 
-const PLACE = pattern`(?:^|[\s([‘'"])(?:file://)?(${FILE})(?::\[?|\(|", line |:? line |:line )(\d+)`;
+const PLACE = pattern`(?:^|[\s([‘'"])(?:file://)?(${FILE})(?::\[?|\(|"?, line |:? line |:line )(\d+)`;
 
 /** The first file and line that a line mentions. */
 export function placeIn(text: string): { file: string; line: number } | undefined {
   const [, file, line] = PLACE.exec(text.slice(0, 400)) ?? [];
-  return file ? { file, line: Number(line) } : undefined;
+  return file ? { file: file.replace(/^\[(?!.*\])/, ''), line: Number(line) } : undefined;
 }
 
 /** 48 bits, so that sums of hashes stay exact. */

@@ -1,7 +1,7 @@
 import { append, type Block, BlockBuilder } from './blocks.ts';
 import { type Census, testName } from './census.ts';
 import { keep, type Line, titleOf } from './classify.ts';
-import type { Rule } from './formats/rule.ts';
+import type { Role, Rule } from './formats/rule.ts';
 import { detach } from './lines.ts';
 import type { Outcome } from './types.ts';
 
@@ -10,6 +10,7 @@ const MAX_RECENT = 80;
 const YAML_CHATTER =
   /^(?:duration_ms|failureType|type|operator|exitCode|signal|name): |^(?:error|stack|message): \|[-+]?$|^(?:message|severity): failed$|^code: 'ERR_(?:ASSERTION|TEST_FAILURE)'|^error: 'test failed'/;
 const BARE_TITLE: Rule = { role: 'failed', pattern: /^(.+)$/ };
+const REPORTING = new Set<Role>(['passed', 'skipped', 'failed', 'start', 'tally']);
 const HOOK = /^"(?:before|after) (?:all|each)" hook/;
 
 /** Follows a test runner through its log: which test is running, how it ended, and which lines are its own. */
@@ -43,6 +44,7 @@ export class Reader {
   push(line: Line): void {
     if (this.readYaml(line) || this.readAside(line) || this.readTitle(line)) return;
     this.readNames(line);
+    if (REPORTING.has(line.role) && this.blocks.encloses(line)) line.role = 'text';
     const { role } = line;
     if (role === 'passed' || role === 'skipped' || role === 'failed') this.readResult(line, role);
     else if (role === 'start') this.start(line);
@@ -129,11 +131,6 @@ export class Reader {
   }
 
   private readResult(line: Line, outcome: Outcome): void {
-    const open = this.blocks.current;
-    if (open && line.indent > open.head.indent && (open.tier === 'error' || open.head.rule?.explains)) {
-      line.role = 'hint';
-      return this.readOutput(line);
-    }
     const { rule } = line;
     if (rule?.announces) {
       if (this.announced.length < MAX_RUNNING) this.announced.push(keep(line));

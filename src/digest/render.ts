@@ -3,14 +3,16 @@ import { ALARM, COMPARISON } from './formats/diagnostics.ts';
 import { onlyColours } from './lines.ts';
 import type { Digest, Omission } from './types.ts';
 
-const LONGEST = 420;
+const LONGEST = 500;
 const LONGEST_UNEXPLAINED = 240;
 const MAX_INDENT = 16;
 const DECORATION = /([-_=━⎯─.*])\1{5,}/g;
 
 /** A line as the summary shows it: in the tool's words, with less decoration, and clipped around what matters. */
 export function display(line: Line, folder: string, neighbour?: Line): string {
-  let text = line.body;
+  // A task runner's prefix says which package complains.
+  let text =
+    line.role === 'failed' || line.role === 'error' || line.role === 'finding' ? line.text.trim() : line.body;
   if (line.role === 'frame') text = text.replace(`file://${folder}`, '').replace(folder, '');
   if (line.role === 'failed' || line.role === 'tally' || line.role === 'ending')
     text = text.replace(DECORATION, '$1$1$1');
@@ -82,14 +84,14 @@ function longNeighbour(lines: Line[], at: number): Line | undefined {
 /** Keeps the start, the end, and in between the first difference from a similar line or else the first alarm. */
 function clip(text: string, longest: number, similar?: string): string {
   if (text.length <= longest) return text;
-  const [start, middle, end] = [longest * 0.5, longest * 0.3, longest * 0.2].map(Math.floor) as [
+  const [start, middle, end] = [longest * 0.45, longest * 0.4, longest * 0.15].map(Math.floor) as [
     number,
     number,
     number,
   ];
   const alarm = text.slice(start).search(new RegExp(`${COMPARISON.source}|${ALARM.source}`, 'i'));
   const focus = (similar && firstDifference(text, similar)) || start + Math.max(alarm, 0);
-  const from = Math.min(Math.max(focus - (middle >> 2), start), text.length - end - middle);
+  const from = Math.min(Math.max(focus - (middle >> 1), start), text.length - end - middle);
   const clipped = `${text.slice(0, start)}${from > start ? '…' : ''}${text.slice(from, from + middle)}…${text.slice(-end)}`;
   return Buffer.from(clipped).toString();
 }

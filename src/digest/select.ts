@@ -93,11 +93,16 @@ export function select(
       );
     }
     elaborate(shown, 'spare', ROOM.spare);
+    if (tests.length === 0 && oddities.length <= 4)
+      takeEach(
+        oddities.filter(({ role, indent }) => role === 'text' && indent === 0),
+        ROOM.spare,
+      );
   } else {
     const solid = all(suspects).filter(isSolid);
     shown.push(...introduce(solid, ROOM.alike));
     if (kind === 'lint') shown.push(...introduce(all(warnings), ROOM.alike));
-    shown.push(...introduce(all(suspects), ROOM.helpful));
+    shown.push(...introduce(solid.length > 0 ? firsts(suspects) : all(suspects), ROOM.helpful));
     takeEach(
       tail
         .filter((line) => line.role !== 'passed' && line.role !== 'border')
@@ -110,7 +115,11 @@ export function select(
     takeEach(oddities.slice(0, 12), ROOM.guess);
     if (solid.length === 0) {
       introduce(firsts(routine).slice(0, 3), ROOM.guess);
-      if (shown.length === 0) introduce(all(routine.filter(({ count }) => count <= FLOOD)), ROOM.guess);
+      if (shown.length === 0)
+        introduce(
+          all(routine.filter(({ count }) => count <= FLOOD)).filter(({ tier }) => tier === 'hint'),
+          ROOM.guess,
+        );
     }
     elaborate(shown, 'spare', ROOM.guess);
     introduce(firsts(warnings).slice(0, 5), ROOM.spare);

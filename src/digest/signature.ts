@@ -43,11 +43,9 @@ export function signatureOf({
   if (kind === 'timeout') {
     hashes.push(...tail.slice(-2).map(({ shape }) => shape >>> 0));
   } else if (!explained) {
-    hashes.push(
-      ...(suspects.some(({ members }) => members.some(isSolid)) ? suspects : [...suspects, ...routine]).map(
-        hashFamily,
-      ),
-    );
+    const solid = suspects.filter(({ members }) => members.some(isSolid));
+    const lone = suspects.filter((family) => family.count <= 3 && !solid.includes(family));
+    hashes.push(...(solid.length > 0 ? [...solid, ...lone] : [...suspects, ...routine]).map(hashFamily));
     const members = suspects.flatMap((family) => family.members);
     const lastSolid = members.filter(isSolid).reduce((last, { head }) => Math.max(last, head.index), -1);
     const telling = (line: Line): boolean =>

@@ -7,7 +7,7 @@ const AT = pattern`${FILE}(?::\d+(?:[:.]\d+)?(?:-[\d:.]+)?|\(\d+(?:,\d+){0,3}\)|
 
 /** Code that the user did not write. */
 export const LIBRARY =
-  /node_modules[/\\]|(?:site|dist)-packages|[( ]node:|^node:|\(internal\/|\(<anonymous>\)|\(native|\(index \d+\)|<frozen |\bext:|\/lib\/(?:python|pypy|ruby|perl|jvm|rustlib|go)[\d.-]*\/|\/usr\/(?:local\/)?(?:include|share|lib\w*|go)\/|\/gems\/|\/vendor\/|\/rustc\/|\.cargo\/registry|\/go[\w.-]*\/(?:src\/(?:runtime|testing|reflect|sync|net|time|internal)|pkg\/mod)\/|_testmain\.go|sysdeps\/|\/(?:nptl|csu)\/|<internal:|\bat (?:\S+\/)?(?:javax?|jdk|sun|junit|kotlin|scala|System|Microsoft|Xunit|NUnit|org\.(?:junit|opentest4j|apache|gradle|testng|hamcrest|assertj|mockito|springframework))\./;
+  /node_modules[/\\]|(?:site|dist)-packages|[( ]node:|^node:|\(internal\/|\(<anonymous>\)|\(native|\(index \d+\)|<frozen |\bext:|\/lib\/(?:python|pypy|ruby|perl|jvm|rustlib|go)[\d.-]*\/|\/usr\/(?:local\/)?(?:include|share|lib\w*|go)\/|\/gems\/|\/vendor\/|\/rustc\/|\.cargo\/registry|\/go[\w.-]*\/(?:src\/(?:runtime|testing|reflect|sync|net|time|internal)|pkg\/mod)\/|_testmain\.go|sysdeps\/|\/(?:nptl|csu)\/|<internal:|libsanitizer|(?:\bat |^)(?:\S+\/)?(?:javax?|jdk|sun|junit|kotlin|scala|System|Microsoft|Xunit|NUnit|org\.(?:junit|opentest4j|apache|gradle|testng|hamcrest|assertj|mockito|springframework))\./;
 
 /** Chatter that every run of a tool prints. These come before all other rules. */
 export const CHATTER: Rule[] = [
@@ -33,10 +33,10 @@ export const CHATTER: Rule[] = [
   ...rules('ending', [
     /^(?:g?make|mingw32-make)(?:\[\d+\])?: (?:\*\*\* \[|Target .* not remade)|^ninja: build stopped|^collect2: error/,
     /^error: (?:could not compile|test failed, to rerun|aborting due to|\d+ targets? failed|script ".*" exited)/,
-    /^error Command failed with exit code|^ELIFECYCLE\b|^exit status \d+$|^(?:BUILD|Build) FAIL|^> Task \S+ FAILED$|^!{3,} .* !{3,}$/,
+    /^error Command failed with exit code|^ELIFECYCLE\b|^exit status \d+$|^(?:BUILD|Build) FAIL|^(?:> Task )?:\S+ FAILED$|^!{3,} .* !{3,}$/,
   ]),
   ...rules('noise', [
-    /^> \S+@\S+ \S+$|^A complete log of this run|^note: run with `RUST_BACKTRACE|^stack backtrace:$|^from \S+:\d+[:,]$|^E$/,
+    /^> \S+@\S+ \S+$|^A complete log of this run|^note: run with `RUST_BACKTRACE|^stack backtrace:$|^from \S+:\d+[:,]$|^E$|^>>> \w+=|^\[\.\.\.\]$/,
     /^(?:For more information|Some errors have detailed|Hint: make sure your test modules|To see the full stack|Re-run Maven|Please refer to )|^(?:-> )?\[Help 1\]/,
     /^(?:generatedMessage: \w+|code: 'ERR_ASSERTION'|operator: '\w+'|diff: 'simple'),?$|^(?:Message:|Stack:|at <Jasmine>|--)$/,
     /^\.\.\. \d+ (?:more|lines matching)|^(?:goroutine \d+ \[|created by )|^\d+: +(?:0x[\da-f]+ - |<?\w+::\S|rust_begin_unwind|__rustc)/,
@@ -50,7 +50,7 @@ export const DIAGNOSTICS: Rule[] = [
   ...rules('source', [
     /^(?:[>❯] *)?(?:\d+ +)?\d* *[|│┃┆╵╷·](?: |$)|^\d+ +(?:[+~-] |\d+ │)|^[\^~][\^~ -]*$|^[│╰╭├└┌]─*[─│ ┬]*$/,
   ]),
-  ...rules('noise', [/^[-=_*#~─━═. ]{3,}$|^[─━]$/]),
+  ...rules('noise', [/^[-+=_*#~―─━═✀. ]{3,}$|^[─━]$/]),
   ...rules('pointer', [pattern`^(?:-->|[┌╭,][─-]+[[▸]?) ?${AT}`]),
   ...rules('log', [
     /^(?:\w, )?[[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?!.{0,16} (?:\+\d+|-\d+:))/,
@@ -63,7 +63,7 @@ export const DIAGNOSTICS: Rule[] = [
   ]),
   ...rules('frame', [
     /^(?:#\d* +)?(?:at:?|from|in|❯|›|location:) .*(?:[:(]\d+|:line \d+|\bline \d+|\((?:<anonymous>|native|Native Method|Unknown Source|index \d+)\))/,
-    /^File ".+", line \d+|^\((?:in|from) .* file .*, line \d+|^at [\w$.<>`]+\(.*\)$|^#\d+ +(?:0x[\da-f]+ in |\S+\(\d+\): )|^(?:at|by) 0x[\dA-F]+: /,
+    /^File ".+", line \d+|^\((?:in|from) .* file .*, line \d+|^at [\w$.<>`]+\(.*\)$|^[\w$./<>]+\((?:[\w$]+\.(?:java|kt|scala):\d+|Native Method)\)$|^#\d+ +(?:0x[\da-f]+ in |\S+\(\d+\): )|^(?:at|by) 0x[\dA-F]+: /,
     pattern`^(?:# )?${AT}(?::? ?in [\w\x60'<]| \+0x[\da-f]+$|:?$|: +required from here|: \w+(?:Error|Exception)$)`,
     pattern`^(?:async |new )?[\w$.<>[\] ]{1,120} \((?:file://|node:)?\S+:\d+:\d+\)$|^(?:file://|node:)\S+:\d+(?::\d+)?$`,
   ]),
@@ -74,7 +74,7 @@ export const DIAGNOSTICS: Rule[] = [
   ]),
   ...rules('error', [
     pattern`^(?:\S+: )?${AT}(?::| -)? +(?:\[?(?:fatal )?[Ee]rror\b|undefined reference|multiple definition|\*\*\* )`,
-    /^\d+:\d+:? +(?:error|✖|×) |^(?:[✘X] )\[ERROR\] |^error(?:\[[\w-]+\]| [A-Z]+\d+):|^e: |^ERROR in |^CMake Error\b/,
+    /^\d+:\d+:? +(?:error|✖|×) |^(?:[✘X] )\[ERROR\] |^error(?:\[[\w-]+\]| [A-Z]+\d+):|^e: |^ERROR(?:\[\w+\])? in |^Diff in \S+(?: at line \d+)?:$|^CMake Error\b/,
     /: undefined reference to |^Undefined symbols|: (?:fatal )?error [A-Z]+\d+:|^(?:\S+: )?(?:ld|ld\.lld|lld): (?:error|cannot)/,
     pattern`^${AT} (?:lint/|parse|assist/)|^${FILE} (?:format|organizeImports) ━`,
   ]),
@@ -82,7 +82,7 @@ export const DIAGNOSTICS: Rule[] = [
   ...rules('exception', [
     /^(?:Uncaught |Caused by: |Exception in thread ".*" |PHP |\*\* \()?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z]\w*)?(?:Error|Exception|Failure|Fault|Exit|Interrupt)(?: \[\w+\])?(?:[:)]|$)/,
     /^Traceback\b|^(?:panic|fatal error|fatal|FATAL|FATAL ERROR|Fatal error|PHP \w+ error|Parse error|error|ERROR):|^thread '.*panicked at|^Unhandled exception/,
-    /^npm (?:error|ERR!)|^ERR_PNPM_|^==\d+== ?(?:ERROR|Invalid)|Assertion .*failed|Segmentation fault|\(core dumped\)|^WARNING: DATA RACE/,
+    /^npm (?:error|ERR!)|^ERR_PNPM_|^==\d+==ERROR|Assertion .*failed|Segmentation fault|\(core dumped\)|^WARNING: DATA RACE/,
   ]),
   ...rules('value', [
     /^(?:[-+] )?(?:[Ee]xpected|EXPECTED|[Aa]ctual|ACTUAL|[Rr]eceived|[Gg]ot|[Ww]ant(?:ed)?|left|right|[Bb]ut(?: was| got)?|Which is|Difference)\b/,
@@ -97,7 +97,7 @@ export const COMPARISON =
 
 /** Sounds like a failure, in any tool's words. */
 export const ALARM =
-  /\b(?:fail(?:s|ed|ure|ing)?|errors?|fatal|exception|panic\w*|abort\w*|crash\w*|wrong|incorrect|invalid|illegal|missing|broken|bad|unexpected|undefined|unknown|unable|cannot|can't|could not|couldn't|denied|refused|violat\w+|exceed\w*|too (?:many|few|long|large|big|low|high)|not (?:found|met|match|equal|allowed|defined|formatted)|no such|must|timed out|killed|would reformat)\b|[✗✘✖❌]/i;
+  /\b(?:fail(?:s|ed|ure|ing)?|errors?|fatal|critical|exception|panic\w*|abort\w*|crash\w*|wrong|incorrect|invalid|illegal|missing|broken|bad|unexpected|undefined|unknown|unable|cannot|can't|could not|couldn't|denied|refused|violat\w+|exceed\w*|too (?:many|few|long|large|big|low|high)|not (?:found|met|match|equal|allowed|defined|formatted)|no such|must|timed out|killed|would reformat)\b|[✗✘✖❌]/i;
 
 /** Mentions failure only to deny it. */
 export const ALL_CLEAR =

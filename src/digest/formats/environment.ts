@@ -64,7 +64,7 @@ export const TOOL_TROUBLE: [FailureKind, RegExp][] = [
   ],
   [
     'dependency',
-    /Cannot access \S+ \(.*\) in offline mode|^go: .*(?:module lookup disabled|requires go >=)|^Could NOT find \w+ \(missing|error while loading shared libraries|JAVA_HOME is (?:not set|set to an invalid)/,
+    /Cannot access \S+ \(.*\) in offline mode|^(?:go: |\S+\.go:\d+:\d+: ).*(?:module lookup disabled|requires go >=)|^Could NOT find \w+ \(missing|error while loading shared libraries|JAVA_HOME is (?:not set|set to an invalid)/,
   ],
 ];
 
@@ -95,7 +95,7 @@ export const SYSTEM_TROUBLE: [FailureKind, RegExp][] = [
 
 /** A shell, make or env finding no program. The group is its name. */
 export const NO_PROGRAM = [
-  /^\S*(?:sh|dash|bash)(?:: (?:line )?\d+)?: (?:exec: )?([^\s:]+): (?:command )?not found$/,
+  /^(?:\S*\/)?(?:ba|da)?sh(?:: (?:line )?\d+)?: (?:exec: )?([^\s:]+): (?:command )?not found$/,
   /^zsh(?::\d+)?: command not found: (\S+)$/,
   /^(?:g?make(?:\[\d+\])?|\S*env): ['‘]?([^\s:'’]+)['’]?: (?:No such file or directory|[Cc]ommand not found)$/,
   /^\S*sh(?:: (?:line )?\d+)?: (\S+): No such file or directory$/,

@@ -17,7 +17,7 @@ export const RESULTS: Rule[] = [
   ...rules('border', [
     /^[✓❯↓] .*\(\d+ tests?(?: \| \d+ \w+)*\)(?: +[\d.]+m?s)?/,
     /^test at \S+:\d+:\d+$|^✖ failing tests:$|^# Subtest\b|^▶ |^rspec \S+ # |\(FAILED - \d+\)$/,
-    /^\S+\.t \.{2,}(?: ok)?$|^(?:Result|Status|Overall|RESULT): |^Start +\d+: |^Total Test time|^The following tests FAILED/,
+    /^\S+\.t \.{2,}(?: ok)?$|^(?:Result|Status|Overall|RESULT): |^Start +\d+: |^Total Test time|^The following tests FAILED|^Summary of Failures/,
     /^[✓✔] (?:\d+ modules|built in|Compiled|Generat|Linting|Collecting|Finalizing|Build|No )|^✘ ✘/,
     /^(?:ok|\?) +\t\S+\t|^FAIL\t\S+[\t ]|^\d+ - \S+ \((?:Failed|Timeout|SEGFAULT|Not Run|Subprocess aborted)\)/,
   ]),
@@ -50,6 +50,9 @@ export const RESULTS: Rule[] = [
   ...rules('passed', [pattern`^${CTEST}Passed\b`], { outer: true }),
   ...rules('skipped', [pattern`^${CTEST}(?:Skipped|Not Run \(Disabled)`], { outer: true }),
   ...rules('failed', [pattern`^${CTEST}[A-Z]`], { outer: true, section: true }),
+
+  ...rules('passed', [/^\d+\/\d+ (.+?) +OK +[\d.]+s$/]),
+  ...rules('failed', [/^\d+\/\d+ (.+?) +(?:FAIL|ERROR|TIMEOUT) +[\d.]+s\b/], { section: true }),
 
   ...rules('skipped', [
     /^(?:not )?ok \d+ (?:- )?(.*?) ?# (?:SKIP|TODO|skip|todo)\b/,
@@ -102,7 +105,7 @@ export const RESULTS: Rule[] = [
     /^(.+?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$/,
     /^Failed (.+) \[[<\d][\w .<]*\]$/,
     /^(\S+#test_.*?)(?: \[\S+:\d+\])?:$|^(?:Failure|Error): (test.*\(\S+\))/,
-    /^(.+) => \S+:\d+:\d+$|^Failure (?:→|->) (.+)$/,
+    /^(.+) => \S+:\d+:\d+$|^(?:Failure|Error) (?:→|->) (.+?)(?: @ \d+)?$/,
     /^\d+\) (?!(?:Failure|Error|Skipped):$)(.+)$/,
     /^[✖✗✘❌]\ufe0f? +(?!\[ERROR\])(.+)$/,
     /^\[? *(?:FAIL(?:ED)?|fail(?=[\]:]))(?: *\]:?|:| -)? +(?! |\[ *\d+%\]|\[code=|.*\.o(?:bj)?$)(.+)$/,

@@ -6,7 +6,7 @@ export const TALLIES: Rule[] = [
   ...rules('noise', [
     /^Tests run: \d+,.*Time elapsed/,
     /^(?:Test Suites|Snapshots|Time|Seed):\s|^(?:Test Files|Start at|Duration) {2}/,
-    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d|^(?:Duration|Total time|Finished at): /,
+    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d|^\[ +\d+ (?:containers \w+|tests found|tests started) +\]$|^(?:Duration|Total time|Finished at): /,
   ]),
   ...rules(
     'tally',
@@ -46,7 +46,7 @@ export const TALLIES: Rule[] = [
   }),
   ...rules('tally', [
     /^(?:=+ )?(?:[✖✘×⚠] )?(?:Found |Summary: )?\d+ (?:problems?|errors?|issues?|offen[cs]es?|violations?)\b(?!:.)/,
-    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^\d+ FAILED TESTS?$|^Looks like you failed/,
+    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^\d+ FAILED TESTS?$|^\d+ (?:Warning|Error)\(s\)$|^Looks like you failed/,
     /^\d+ (?:of \d+ |\/ ?\d+ )?(?:tests?|checks?|cases?|assertions?|hooks?|test\(s\)|check\(s\)) failed\.?$/,
   ]),
 ];
