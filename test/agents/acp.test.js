@@ -57,22 +57,18 @@ describe('an agent over ACP', () => {
     assert.deepEqual([message, usage], ['New.', { inputTokens: 10, outputTokens: 2, usd: 0.25 }]);
   });
 
-  const ENDINGS = [
-    ['a known model', [], { model: 'small' }, undefined],
-    ['an unknown model', [], { model: 'other' }, 'setup'],
-    ['no login', [{ fail: { code: -32000, message: 'No' } }], {}, 'auth'],
-    [
-      'a limit',
-      [{ fail: { code: -32603, message: 'Internal error', data: "You've hit your limit" } }],
-      {},
-      'usage_limit',
-    ],
-    ['an exit', [{ exit: 3 }], {}, 'crashed'],
-    ['a hang', [{ hang: true }], { timeoutMs: 500 }, 'timeout'],
-    ['too much cost', [{ cost: 11, hang: true }], {}, undefined],
-  ];
-  for (const [name, steps, request, kind] of ENDINGS) {
+  const limit = { code: -32603, message: 'Internal error', data: "You've hit your limit" };
+  const ENDINGS = {
+    'a known model': { model: 'small' },
+    'an unknown model': { model: 'other', kind: 'setup' },
+    'no login': { step: { fail: { code: -32000, message: 'No' } }, kind: 'auth' },
+    'a limit': { step: { fail: limit }, kind: 'usage_limit' },
+    'an exit': { step: { exit: 3 }, kind: 'crashed' },
+    'a hang': { step: { hang: true }, timeoutMs: 500, kind: 'timeout' },
+    'too much cost': { step: { cost: 11, hang: true } },
+  };
+  for (const [name, { step = {}, kind, ...request }] of Object.entries(ENDINGS)) {
     it(`${name} is ${kind ?? 'no error'}`, async () =>
-      assert.equal((await call(steps, request)).error?.kind, kind));
+      assert.equal((await call([step], request)).error?.kind, kind));
   }
 });

@@ -15,7 +15,8 @@ describe('a command as the agent', () => {
 
   it('has its stdout as the message, and both streams as activity', async () => {
     const { message, usage, activities } = await call('echo working >&2; printf "\\033[1mDone.\\033[0m"');
-    assert.deepEqual([message, usage, activities.sort()], ['Done.', null, ['say: Done.', 'say: working']]);
+    assert.deepEqual([message, usage], ['Done.', null]);
+    assert.deepEqual(new Set(activities), new Set(['say: Done.', 'say: working']));
   });
 
   it('V2: an echo of the prompt is not part of the message', async () => {

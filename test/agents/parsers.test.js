@@ -48,7 +48,7 @@ describe('stream parsers', () => {
         const request = agentRequest('/workspace');
         const transcript = new Transcript(request);
         const listener = adapter.listen(transcript, { request });
-        events.forEach(listener.event);
+        for (const event of events) listener.event(event);
         listener.stderr?.(stderr);
         const { message, usage } = transcript.result(
           transcript.failure && classify(transcript.failure, adapter),

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { CACHE, installEnv } from './environment.js';
 import { writeFiles } from './files.js';
+import { startMockModel } from './mock-model.js';
 
 /** The real CLIs: the version tested, a model that each knows, and the settings that point it at `url` alone. */
 export const CLIS = {
@@ -83,8 +84,25 @@ export const CLIS = {
   },
 };
 
+/** Runs `work({ env, requests })` while a mock model plays `steps`. In `env`, the CLI `name` talks to that model. */
+export async function withMockedCli(name, steps, work, options) {
+  const { url, requests, close } = await startMockModel(steps, options);
+  try {
+    return await work({ env: await cliEnv(name, url), requests });
+  } finally {
+    close();
+  }
+}
+
+/** A mocha hook that installs a CLI, with time enough for a slow network. */
+export const installing = (name) =>
+  function () {
+    this.timeout(900_000);
+    return installCli(name);
+  };
+
 /** Installs a CLI into the cache unless it is there, and gives the folder of its program. */
-export async function installCli(name) {
+async function installCli(name) {
   const { package: packageName, version } = CLIS[name];
   const folder = await installOnce(join('agents', `${name}-${version}`), [`${packageName}@${version}`]);
   return join(folder, 'node_modules', '.bin');
@@ -107,7 +125,7 @@ export async function installOnce(name, packages) {
 }
 
 /** An environment in which `name` is the only agent, has a dummy key, and can reach only the mock model at `url`. */
-export async function cliEnv(name, url) {
+async function cliEnv(name, url) {
   const bin = await installCli(name);
   // Beside the scratch home, since Codex refuses a home inside TMPDIR.
   const home = mkdtempSync(`${process.env.HOME}-`);
