@@ -8,9 +8,10 @@ import { recordLog } from '../digest/digest.ts';
 import { messageOf } from '../errors.ts';
 import { createMasker } from '../logs/mask.ts';
 import { runProcess } from '../process/run.ts';
+import { clip } from '../text.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from './command.ts';
 import { readBytes, readText } from './files.ts';
-import { PASSED, broken, failed, shorten, type Outcome } from './outcome.ts';
+import { PASSED, broken, failed, type Outcome } from './outcome.ts';
 import type { VerifyRequest } from './types.ts';
 
 const LONGEST_REPLY = 2 ** 20;
@@ -37,7 +38,7 @@ export async function askEndpoint(
     });
     const reply = await readReply(response);
     if (response.ok) return readAnswer(reply);
-    return broken(`The endpoint answered with status ${response.status}. ${shorten(reply, 500)}`.trim());
+    return broken(`The endpoint answered with status ${response.status}. ${clip(reply, 500)}`.trim());
   } catch (error) {
     if (timeout.aborted) return broken(`The endpoint gave no answer within ${timeoutSeconds} s.`);
     const cause = error instanceof Error && error.cause ? error.cause : error;
@@ -107,7 +108,7 @@ function readAnswer(text: string): Outcome {
     return passed ? PASSED : failed(feedback || 'The verifier said no, and gave no reason.');
   } catch {
     return broken(
-      `A verdict is true, false or { "passed": boolean, "feedback": string }, but it gave: ${shorten(text, 300)}`,
+      `A verdict is true, false or { "passed": boolean, "feedback": string }, but it gave: ${clip(text, 300)}`,
     );
   }
 }

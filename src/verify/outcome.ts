@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Failure } from '../digest/types.ts';
 import { createMasker } from '../logs/mask.ts';
+import { clip } from '../text.ts';
 import type { Verdict } from './types.ts';
 
 /** What a verifier found, before it is named and timed. */
@@ -48,11 +49,11 @@ export function toVerdict(outcome: Outcome, label: Pick<Verdict, 'name' | 'layer
   // A digest is already both, and its omissions count on its lines staying as they are.
   if (outcome.omissions || outcome.feedback === '') return { ...label, ...outcome };
   const mask = createMasker();
-  const tidy = (text: string): string => shorten(mask(text), LONGEST_MESSAGE);
+  const tidy = (text: string): string => clip(mask(text), LONGEST_MESSAGE);
   return {
     ...label,
     ...outcome,
-    feedback: shorten(mask(outcome.feedback), LONGEST_FEEDBACK),
+    feedback: clip(mask(outcome.feedback), LONGEST_FEEDBACK),
     failures: outcome.failures.slice(0, FAILURES_KEPT).map((failure) => ({
       ...failure,
       id: tidy(failure.id),
@@ -60,8 +61,4 @@ export function toVerdict(outcome: Outcome, label: Pick<Verdict, 'name' | 'layer
       message: tidy(failure.message),
     })),
   };
-}
-
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

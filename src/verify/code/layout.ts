@@ -63,6 +63,7 @@ function tidy(tokens: Token[], bracket: string, language: Language): Token[] {
       const comma =
         id === 'python' && token.text === '(' && isOneTuple(token, previous) ? token.children.slice(-1) : [];
       token.children = tidy(token.children, token.text, language).concat(comma);
+      if (id === 'python' && tidied.at(-2)?.text === 'class' && token.children.length === 0) continue;
       if (token.text !== '(' || !isIdle(token.children, previous, next, language)) tidied.push(token);
       else
         for (const [at, child] of token.children.entries())
@@ -108,7 +109,7 @@ function tidyString(
   if (id !== 'python') return [token];
   if (previous?.kind === 'string') {
     // Strings side by side are one string.
-    previous.text = previous.text.slice(0, -1) + token.text.slice(1);
+    previous.text = previous.text.slice(0, -1) + token.text.replace(/^"(?:[bfr]{1,2}:)?/, '');
     return [];
   }
   return bracket === '{' && isDocstring(token, previous?.text ?? '', next) ? [] : [token];

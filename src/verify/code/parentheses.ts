@@ -18,7 +18,7 @@ const PRECEDENCE = new Map(
 );
 const COMPARISON = PRECEDENCE.get('==');
 const TIGHTEST = LEVELS.length + 1;
-const BOUNDARY = new Set([',', ';', ';?', '=', '=>', ':', 'return']);
+const BOUNDARY = new Set([',', ';', ';?', '=', '=>', ':', 'return', 'async']);
 const PYTHON_BOUNDARY = new Set([
   'assert',
   'import',
@@ -43,7 +43,10 @@ export function isIdle(
 ): boolean {
   if (id === 'shell' || id === 'go' || inside.length === 0) return false;
   const isBoundary = (token: Token | undefined): boolean =>
-    !token || BOUNDARY.has(token.text) || (id === 'python' && PYTHON_BOUNDARY.has(token.text));
+    !token ||
+    token.kind === 'directive' ||
+    BOUNDARY.has(token.text) ||
+    (id === 'python' && PYTHON_BOUNDARY.has(token.text));
   // After anything but an operator they are a call, or part of the syntax. So too after the `>` of a generic.
   const isKeyword = id !== 'python' && (previous?.text === 'if' || previous?.text === '>');
   const left = isBoundary(previous) ? 0 : PRECEDENCE.get(previous?.text ?? '');

@@ -39,15 +39,19 @@ export function blocksOf(tokens: Token[]): Token[] {
 function split(tokens: Token[], language: Language): Token[][] {
   const statements: Token[][] = [];
   let current: Token[] = [];
+  // Each is a statement of its own, after the one in which it stands.
+  const directives: Token[] = [];
   const end = (): void => {
     if (current.length > 0) statements.push(current);
+    for (const directive of directives.splice(0)) statements.push([directive]);
     current = [];
   };
   const awaitsBody = (): boolean => attributesLength(current, language) === current.length;
 
   for (const [index, token] of tokens.entries()) {
     if (token.kind === 'directive' || token.text === '#![') {
-      statements.push([token]);
+      directives.push(token);
+      if (current.length === 0) end();
     } else if (token.text === ';' || token.text === SOFT_END) {
       const goesOn =
         language.id === 'python' &&

@@ -1,9 +1,10 @@
+import { clip, oneLine } from '../../text.ts';
 import { importsOf, type Binding } from '../code/imports.ts';
 import type { Language } from '../code/languages.ts';
 import { SOFT_END, splitAtCommas, textOf } from '../code/layout.ts';
 import { blocksOf, statementsOf, type Statement } from '../code/statements.ts';
 import type { Token } from '../code/tokens.ts';
-import { shorten } from '../outcome.ts';
+
 import {
   isRowAttribute,
   isTable,
@@ -234,16 +235,16 @@ function isTest({ kind }: Statement): boolean {
 }
 
 function label(statement: Statement, place: Place): string {
-  if (isTest(statement) && statement.title) return `the ${statement.kind} "${shorten(statement.title, 80)}"`;
+  if (isTest(statement) && statement.title) return `the ${statement.kind} "${clip(statement.title, 80)}"`;
   return `${excerpt(statement)}${inside(place)}`;
 }
 
 function inside({ within }: Place): string {
-  return within ? ` in "${shorten(within, 80)}"` : '';
+  return within ? ` in "${clip(within, 80)}"` : '';
 }
 
 function excerpt({ text }: Statement): string {
-  return `\`${shorten(text.replace(/\s+/g, ' ').trim(), 80)}\``;
+  return `\`${oneLine(text, 80)}\``;
 }
 
 function once<T>(compute: () => T): () => T {

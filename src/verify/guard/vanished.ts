@@ -1,3 +1,4 @@
+import { someOf } from '../../text.ts';
 import { languageOf } from '../code/languages.ts';
 import { loadDetails, type Details } from '../details.ts';
 import type { Verdict } from '../types.ts';
@@ -102,11 +103,8 @@ function isTestName(name: string): boolean {
 }
 
 function listed(names: string[]): string {
-  const more = names.length > 5 ? `, and ${names.length - 5} more` : '';
-  return (
-    names
-      .slice(0, 5)
-      .map((name) => `"${name}"`)
-      .join(', ') + more
+  return someOf(
+    names.slice(0, 5).map((name) => `"${name}"`),
+    names.length,
   );
 }
