@@ -85,6 +85,11 @@ export class JobReader {
     this.worktree = new JournalReader(worktreeJournal(workspace, id), worktreeFold);
   }
 
+  /** Grows whenever a `read` finds something new. */
+  get bytesRead(): number {
+    return [this.list, this.worktree, ...this.runReaders].reduce((sum, { offset }) => sum + offset, 0);
+  }
+
   /** Null if the job does not exist. */
   read(): Promise<Job | null> {
     const read = this.lastRead.then(() => this.catchUp());
