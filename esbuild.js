@@ -5,6 +5,7 @@ import { tsImport } from 'tsx/esm/api';
 /** Each bundle in `dist`, and its source. */
 const NODE_BUNDLES = {
   cli: 'src/cli/main.ts',
+  extension: 'src/extension.ts',
   'verifier-module': 'src/verify/module-host.ts',
   watchdog: 'src/process/watchdog-main.ts',
 };

@@ -1,0 +1,12 @@
+/** A place in a job. Every tree row is one, so every command takes one. */
+export interface Selection {
+  jobId: string;
+  /** Counted through the job. 0 is the baseline, and absent is the whole run. */
+  attempt?: number;
+  /** Set for the checks that ran again after `attempt`, on files that were reverted or edited since. */
+  recheck?: boolean;
+  /** A changed file, relative to the folder in which the agent works. */
+  path?: string;
+  /** A verdict's name. */
+  verdict?: string;
+}
