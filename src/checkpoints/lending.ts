@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { readFileLog } from './file-log.ts';
 import { type EntryTable, decodeEntries } from './git-index.ts';
-import { runGit, storeEnv } from './git.ts';
+import { outputOrNothing, runGit, storeEnv } from './git.ts';
 import { linkObjects } from './hard-links.ts';
 import { objectsFolder, otherRuns, rootFile } from './layout.ts';
-import { inSlices } from './pacing.ts';
+import { inParallel } from './pacing.ts';
 import { type RawPath, nameOf, parentOf } from './paths.ts';
 import { type Repository, filteredFiles, readIndex } from './repository.ts';
 import { type Sighting, isSameStamp, modifiedAt } from './stamp.ts';
@@ -34,6 +34,7 @@ interface Lender {
 /** Below this, copies are as quick, and do not keep the user's old packs alive. */
 const WORTH_BORROWING_BYTES = 8 << 20;
 const COST_OF_A_FILE_BYTES = 16 << 10;
+const BLOBS_FOR_ONE_PROCESS = 16_000;
 
 /** The lenders are the run's own log, the user's repositories and the latest other run, in that order. */
 export function openLending(
@@ -123,22 +124,35 @@ async function takeObjects(
   packs: 'all' | 'needed',
 ): Promise<void> {
   if (table.offsets.size === 0) return;
-  const input: Buffer[] = [];
-  for await (const offsets of inSlices(table.offsets.values(), 5000)) {
-    input.push(Buffer.from(offsets.map((offset) => `${table.idAt(offset)}\n`).join(''), 'latin1'));
-  }
   let ids: Set<string> | undefined;
-  const isWanted = (id: string): boolean =>
-    (ids ??= new Set(Array.from(table.offsets.values(), (offset) => table.idAt(offset)))).has(id);
+  // A freshly packed repository never asks.
+  const isWanted = (id: string): boolean => {
+    ids ??= new Set(Array.from(table.offsets.values(), (offset) => table.idAt(offset)));
+    return ids.has(id);
+  };
   await linkObjects({ from, to: objectsFolder(run), isWanted, packs });
 
-  const env = { ...storeEnv(run.storeFolder), GIT_OBJECT_DIRECTORY: objectsFolder(run) };
-  const answer = await runGit(['cat-file', '--batch-check=%(objectsize)', '--buffer'], { env, input }).catch(
-    () => '',
+  // Loose objects are slow to open, so several processes share the work.
+  const paths = [...table.offsets.keys()];
+  const shares = Array.from(
+    { length: Math.ceil(paths.length / BLOBS_FOR_ONE_PROCESS) },
+    (_, index) => index * BLOBS_FOR_ONE_PROCESS,
   );
-  const sizes = answer.split('\n').values();
-  // Converting line endings always changes the length.
-  table.offsets.forEach((offset, path) => {
-    if (sizes.next().value !== String(table.sizeAt(offset))) table.offsets.delete(path);
+  await inParallel(
+    shares,
+    (start) => dropWrongSizes(run, table, paths.slice(start, start + BLOBS_FOR_ONE_PROCESS)),
+    4,
+  );
+}
+
+/** Converting line endings always changes the length, and a blob that could not be linked has none. */
+async function dropWrongSizes(run: StoreOptions, table: EntryTable, paths: RawPath[]): Promise<void> {
+  const offsets = paths.map((path) => table.offsets.get(path) ?? 0);
+  const input = [Buffer.from(`${offsets.map((offset) => table.idAt(offset)).join('\n')}\n`)];
+  const env = { ...storeEnv(run.storeFolder), GIT_OBJECT_DIRECTORY: objectsFolder(run) };
+  const answer = runGit(['cat-file', '--batch-check=%(objectsize)', '--buffer'], { env, input });
+  const sizes = (await outputOrNothing(answer)).split('\n');
+  paths.forEach((path, index) => {
+    if (sizes[index] !== String(table.sizeAt(offsets[index] ?? 0))) table.offsets.delete(path);
   });
 }
