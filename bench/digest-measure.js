@@ -3,15 +3,16 @@ import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createInterface } from 'node:readline';
-import { recordLog } from '../src/digest/digest.ts';
+import { digestFile, recordLog } from '../src/digest/digest.ts';
 
+const context = { command: 'npm test', exitCode: 1, root: '/home/dev/project' };
 const METHODS = {
   lines: (log) => once(createInterface({ input: createReadStream(log) }), 'close'),
+  digest: (log) => digestFile(log, context),
   async record(log) {
-    const root = '/home/dev/project';
-    const recorder = await recordLog(`${log}.stored`, { root });
+    const recorder = await recordLog(`${log}.stored`, { root: context.root });
     for await (const chunk of createReadStream(log)) await recorder.write(chunk);
-    await recorder.finish({ command: 'npm test', exitCode: 1, root });
+    await recorder.finish(context);
   },
 };
 

@@ -107,20 +107,22 @@ async function speed() {
   ];
   const rows = logs.map(([name, parts]) => {
     const log = writeLog(parts);
-    const [digest, lines] = ['record', 'lines'].map((method) => measure(method, log));
+    const [digest, record, lines] = ['digest', 'record', 'lines'].map((method) => measure(method, log));
     const rate = ({ cpuSeconds }) => Math.round(statSync(log).size / MB / cpuSeconds);
     return [
       name,
       rate(digest),
+      rate(record),
       rate(lines),
-      Math.round(digest.peakBytes / MB),
-      Math.round(digest.longestPauseMs),
+      Math.round(Math.max(digest.peakBytes, record.peakBytes) / MB),
+      Math.round(record.longestPauseMs),
     ];
   });
   printTable(
     [
       'Log',
-      'Mask, store and digest, MB per CPU second',
+      'Digest, MB per CPU second',
+      'Digest and store',
       'readline alone',
       'Peak memory, MB',
       'Longest pause, ms',

@@ -1,4 +1,5 @@
 import { sep } from 'node:path';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { Background } from './background.ts';
 import { Census } from './census.ts';
 import { createClassifier, type Line } from './classify.ts';
@@ -57,6 +58,7 @@ export function analyse(root: string | undefined, mask: (text: string) => string
     reader.end();
     const stated = census.statedFailures;
     const failed = collection.failedTests(stated);
+    await yieldToEventLoop();
     for (const { standing, name, head } of failed) {
       if (standing === 'counted') census.discount('failed');
       else if (standing !== 'uncounted' && census.accepts(head)) census.add('failed', name);
@@ -69,6 +71,7 @@ export function analyse(root: string | undefined, mask: (text: string) => string
     const { lines, unmentioned } = select(findings, background, kind, (line) =>
       Buffer.byteLength(display(line, folder)),
     );
+    await yieldToEventLoop();
     const shown = new Set(lines);
     const leftOut = {
       failures: unmentioned + collection.overflow.count,

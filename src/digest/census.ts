@@ -32,6 +32,10 @@ export class Census {
     if (this.named[outcome]++ < MAX_NAMES) this.names[outcome].push(detach(name));
   }
 
+  isFull(outcome: Outcome): boolean {
+    return this.named[outcome] >= MAX_NAMES;
+  }
+
   /** Takes back the last test of `outcome`, which turned out to be a suite. */
   retract(outcome: Outcome): void {
     if (this.named[outcome]-- <= MAX_NAMES) this.names[outcome].pop();

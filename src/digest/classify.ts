@@ -11,14 +11,17 @@ export interface Line extends RawLine {
   /** The text without indentation or a task runner's prefix. */
   body: string;
   indent: number;
-  /** The same for lines that differ only in numbers and ids. */
-  shape: number;
 }
 
 /** Rules see only this much of a line, which bounds the time that any of them can take. */
 const MATCHED_LENGTH = 320;
-const CACHE_SLOTS = 4096;
+const CACHE_SLOTS = 16_384;
 const RULES = [...CHATTER, ...TALLIES, ...RESULTS, ...DIAGNOSTICS];
+/** Most lines match no rule, and one pattern for many rules finds that out sooner. */
+const BATCHES = Array.from({ length: Math.ceil(RULES.length / 12) }, (_, at) => {
+  const rules = RULES.slice(12 * at, 12 * at + 12);
+  return { rules, any: new RegExp(rules.map(({ pattern }) => pattern.source).join('|')) };
+});
 
 /** What Turborepo, pnpm, Compose, concurrently and Valgrind put before another tool's lines. */
 const PREFIX =
@@ -30,19 +33,19 @@ type Reading = Pick<Line, 'role' | 'rule'>;
 
 /** Gives each line its role. Logs repeat themselves, so rules run once for each shape of line. */
 export function createClassifier(): (raw: RawLine) => Line {
-  const shapes = new Int32Array(CACHE_SLOTS);
-  const readings = Array.from<Reading | undefined>({ length: CACHE_SLOTS });
-  return ({ text, coloured, index, startByte, endByte }) => {
-    const own = PREFIX.test(text) ? text.replace(PREFIX, '') : text;
+  const cache = Array.from<(Reading & { shape: number; prefixed: boolean }) | undefined>({
+    length: CACHE_SLOTS,
+  });
+  return ({ text, coloured, index, startByte, endByte, shape, exact }) => {
+    let known = cache[shape % CACHE_SLOTS];
+    if (known?.shape !== shape) {
+      const own = text.replace(PREFIX, '');
+      const { role, rule } = read(own.trim());
+      known = cache[shape % CACHE_SLOTS] = { role, rule, shape, prefixed: own.length < text.length };
+    }
+    const own = known.prefixed ? text.replace(PREFIX, '') : text;
     const indented = own.trimStart();
     const body = indented.trimEnd();
-    const shape = shapeOf(body);
-    const slot = shape & (CACHE_SLOTS - 1);
-    let reading = readings[slot];
-    if (!reading || shapes[slot] !== shape) {
-      reading = readings[slot] = read(body);
-      shapes[slot] = shape;
-    }
     const indent = own.length - indented.length;
     return {
       text,
@@ -50,11 +53,12 @@ export function createClassifier(): (raw: RawLine) => Line {
       index,
       startByte,
       endByte,
+      shape,
+      exact,
       body,
       indent,
-      shape,
-      role: reading.role,
-      rule: reading.rule,
+      role: known.role,
+      rule: known.rule,
     };
   };
 }
@@ -98,7 +102,12 @@ function read(body: string): Reading {
 }
 
 function ruleFor(text: string, allowed?: (rule: Rule) => boolean): Rule | undefined {
-  return RULES.find((rule) => rule.pattern.test(text) && (!allowed || allowed(rule)));
+  for (const { rules, any } of BATCHES) {
+    const found =
+      any.test(text) && rules.find((rule) => rule.pattern.test(text) && (!allowed || allowed(rule)));
+    if (found) return found;
+  }
+  return undefined;
 }
 
 /** A TAP comment is a test's own output, whatever it looks like. */
@@ -109,29 +118,4 @@ function isNoResult(rule: Rule): boolean {
 function matchable(body: string): string {
   if (body.length <= MATCHED_LENGTH) return body;
   return `${body.slice(0, MATCHED_LENGTH - 61)}…${body.slice(-60)}`;
-}
-
-/** A hash in which numbers, hex digits and words with a digit are all alike, and so are all runs of spaces. */
-function shapeOf(body: string): number {
-  const text = matchable(body);
-  let hash = 0;
-  let word = 0;
-  let hasDigit = false;
-  let hexLetters = 0;
-  let previous = 0;
-  for (let at = 0; at <= text.length; at++) {
-    const code = at < text.length ? text.charCodeAt(at) : 10;
-    if (code >= 48 && code <= 57) hasDigit = true;
-    else if ((code | 32) >= 97 && (code | 32) <= 122) {
-      word = (Math.imul(word, 31) + code) | 0;
-      hexLetters += code >= 97 && code <= 102 ? 1 : -MATCHED_LENGTH;
-    } else if (code !== 32 || previous !== 32) {
-      hash = Math.imul(hash ^ (hasDigit || hexLetters >= 4 ? 1 : word), 0x01000193);
-      hash = Math.imul(hash ^ (hash >>> 15) ^ code, 0x2c1b3c6d);
-      word = hexLetters = 0;
-      hasDigit = false;
-    }
-    previous = code;
-  }
-  return hash ^ (hash >>> 16);
 }

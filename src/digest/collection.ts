@@ -1,11 +1,10 @@
 import type { Block } from './blocks.ts';
 import { fullName, testKey, testName } from './census.ts';
 import { type Complaint, retain, toComplaint } from './complaint.ts';
-import { COMPARISON } from './formats/diagnostics.ts';
 import { detach } from './lines.ts';
-import { addHashes, hashOf } from './normalise.ts';
+import { addHashes } from './normalise.ts';
 import { testStanding } from './reader.ts';
-import { MAX_NAMES } from './types.ts';
+import { MAX_FAILURES } from './types.ts';
 
 export interface FailedTest extends Complaint {
   title: string;
@@ -35,7 +34,7 @@ export class Collection {
     warning: new Map(),
     hint: new Map(),
   };
-  /** The hash and number of the failures past `MAX_NAMES`. */
+  /** The hash and number of the failures past `MAX_FAILURES`. */
   readonly overflow = { hash: 0, count: 0 };
   private readonly mentions = new Map<string, FailedTest[]>();
   private readonly seen = new Set<number>();
@@ -50,12 +49,15 @@ export class Collection {
     const shelf = tier === 'test' ? `test ${authorityOf(block)}` : tier;
     if (this.isRepeat(block)) return;
     const count = this.count(shelf);
-    const complaint = toComplaint(block, this.folders);
-    if (count > MAX_NAMES) {
-      this.overflow.hash = addHashes(this.overflow.hash, complaint.hash);
+    if (count > MAX_FAILURES) {
+      const hashes = block.lines.map(({ role, exact, shape }) => (role === 'value' ? exact >>> 0 : shape));
+      this.overflow.hash = hashes.reduce(addHashes, this.overflow.hash);
       this.overflow.count++;
-    } else if (tier === 'test') this.addTest(block, retain(complaint, count <= WITH_LINES));
-    else this.diagnostics.push(retain(complaint, count <= WITH_LINES));
+      return;
+    }
+    const complaint = retain(toComplaint(block, this.folders), count <= WITH_LINES);
+    if (tier === 'test') this.addTest(block, complaint);
+    else this.diagnostics.push(complaint);
   }
 
   /** One for each test that failed, however often the runner mentioned it. */
@@ -104,7 +106,7 @@ export class Collection {
           .forEach((key) => families.delete(key));
       families.set(shape, (family = { count: 0, members: [], hash: 0 }));
     }
-    if (++family.count > FLOOD && (family.count > MAX_NAMES || !COMPARISON.test(body))) return;
+    if (++family.count > FLOOD && (family.count > MAX_FAILURES || !family.members[0]?.compares)) return;
     if (this.isRepeat(block)) return;
     const complaint = toComplaint(block, this.folders);
     if (tier === 'warning' || this.isNew(complaint.hash))
@@ -123,12 +125,12 @@ export class Collection {
           ...(heading ? [heading] : []),
         ]
       : lines;
-    return !this.isNew(own.reduce((hash, line) => addHashes(hash, hashOf(line.body)), 1));
+    return !this.isNew(own.reduce((hash, line) => (Math.imul(hash, 31) + line.exact) | 0, 1));
   }
 
   private isNew(hash: number): boolean {
     if (this.seen.has(hash)) return false;
-    if (this.seen.size < 4 * MAX_NAMES) this.seen.add(hash);
+    if (this.seen.size < 4 * MAX_FAILURES) this.seen.add(hash);
     return true;
   }
 

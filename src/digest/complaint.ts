@@ -83,7 +83,7 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
 export function retain(complaint: Complaint, withLines: boolean): Complaint {
   keep(complaint.head);
   if (!withLines) return { ...complaint, picks: [], doubtful: [], distinctive: [], message: '' };
-  for (const { line } of complaint.picks) keep(line);
+  for (const line of [...complaint.picks.map((chosen) => chosen.line), ...complaint.doubtful]) keep(line);
   return complaint;
 }
 

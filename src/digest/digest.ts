@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { createMasker, createMaskingStream } from '../logs/mask.ts';
 import { openStore } from '../logs/store.ts';
@@ -20,15 +20,21 @@ export interface RecordOptions {
   root?: string;
 }
 
-/** The most that is read without a pause, so that the event loop is never held up. */
-const SLICE = 65_536;
+/** Text of this size is read in a moment, and is cheap for V8 to collect. */
+const SLICE = 32_768;
 const LONGEST_TURN_MS = 10;
 
 export async function digestFile(file: string, context: DigestContext): Promise<Digest> {
   const masking = createMaskingStream();
   const analysis = analyse(context.root, createMasker());
-  for await (const chunk of createReadStream(file, { highWaterMark: SLICE }) as AsyncIterable<Buffer>) {
-    analysis.push(masking.push(chunk));
+  const feed = inTurns((slice) => analysis.push(masking.push(slice)));
+  const handle = await open(file);
+  const buffer = Buffer.allocUnsafe(32 * SLICE);
+  try {
+    for (let length; (length = (await handle.read(buffer)).bytesRead) > 0;)
+      await feed(buffer.subarray(0, length));
+  } finally {
+    await handle.close();
   }
   analysis.push(masking.end());
   return analysis.finish(context);
@@ -40,26 +46,16 @@ export async function recordLog(file: string, { env, root }: RecordOptions = {})
   const mask = createMasker(env);
   const analysis = analyse(root, mask);
   const store = await openStore(file);
-  let writing = Promise.resolve();
-  let lastPause = performance.now();
-
-  async function record(text: string): Promise<void> {
+  const record = (text: string): Promise<void> => {
     analysis.push(text);
-    await store.append(text);
-    // Past the cap nothing waits for the disk.
-    if (performance.now() - lastPause < LONGEST_TURN_MS) return;
-    await yieldToEventLoop();
-    lastPause = performance.now();
-  }
-
-  async function write(chunk: Buffer | string): Promise<void> {
-    const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
-    for (let at = 0; at < bytes.length; at += SLICE)
-      await record(masking.push(bytes.subarray(at, at + SLICE)));
-  }
+    return store.append(text);
+  };
+  const feed = inTurns((slice) => record(masking.push(slice)));
+  let writing = Promise.resolve();
 
   return {
-    write: (chunk) => (writing = writing.then(() => write(chunk))),
+    write: (chunk) =>
+      (writing = writing.then(() => feed(typeof chunk === 'string' ? Buffer.from(chunk) : chunk))),
     async finish(context) {
       await writing.then(() => record(masking.end())).finally(() => store.close());
       const fromLog = await analysis.finish(context);
@@ -74,6 +70,19 @@ export async function recordLog(file: string, { env, root }: RecordOptions = {})
       if (!(await readJunit(context.junit, (test) => report.pushCase(test)))) return digest;
       return withReport(digest, await report.finish(context));
     },
+  };
+}
+
+/** Hands bytes to `take` slice by slice, and lets the event loop run in between. */
+function inTurns(take: (slice: Buffer) => void | Promise<void>): (bytes: Buffer) => Promise<void> {
+  let turnBegan = performance.now();
+  return async (bytes) => {
+    for (let at = 0; at < bytes.length; at += SLICE) {
+      await take(bytes.subarray(at, at + SLICE));
+      if (performance.now() - turnBegan < LONGEST_TURN_MS) continue;
+      await yieldToEventLoop();
+      turnBegan = performance.now();
+    }
   };
 }
 

@@ -3,7 +3,7 @@ import { unmarked } from './classify.ts';
 import type { FailedTest } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
-import { type Digest, type DigestContext, type Failure, MAX_NAMES } from './types.ts';
+import { type Digest, type DigestContext, type Failure, MAX_FAILURES } from './types.ts';
 import { valuesIn } from './values.ts';
 
 const IN_FULL = 50;
@@ -17,7 +17,7 @@ export function listFailures(
   isLint: boolean,
   context: DigestContext,
 ): Pick<Digest, 'failures' | 'failureIds'> {
-  const complaints = complaintsIn(findings, isLint).slice(0, MAX_NAMES);
+  const complaints = complaintsIn(findings, isLint).slice(0, MAX_FAILURES);
   const files = new Map<string, string | undefined>();
   const occurrences = new Map<string, number>();
   const failures: Failure[] = [];

@@ -1,13 +1,13 @@
+import { Scanner } from './scanner.ts';
+
 /** Of a longer line, the start and the end are kept, and the first failure in between. */
 const LONGEST_LINE = 16_384;
 const KEPT_START = 12_288;
 const KEPT_END = 2048;
 const FAILURE_CUE = /[Ff]ailed|FAIL|Error: |[Ee]xpected/;
 
-const ESCAPES =
-  /\x1b(?:\[[0-9;?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9]|[78=>cM])/g;
-const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f\ufeff]/g;
-const NEEDS_CLEANING = /[\x00-\x08\x0b-\x1f\x7f\ufeff]/;
+const CODES =
+  /\x1b(?:\[[0-9;?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9]|[78=>cM])|[\x00-\x08\x0b-\x1f\x7f]/g;
 const ERASE_LINE = /\x1b\[(?:2K|[01]?G)/g;
 
 /** A line as a terminal would show it. */
@@ -18,6 +18,10 @@ export interface RawLine {
   index: number;
   startByte: number;
   endByte: number;
+  /** A hash that is the same for lines that differ only in numbers, ids and spacing. */
+  shape: number;
+  /** A hash that is the same for lines that differ only in spacing. */
+  exact: number;
 }
 
 export interface LineSplitter {
@@ -27,47 +31,50 @@ export interface LineSplitter {
 }
 
 export function splitLines(onLine: (line: RawLine) => void): LineSplitter {
+  const scanner = new Scanner();
+  const cleanScanner = new Scanner();
   let unfinished = '';
   let unfinishedBytes = 0;
   let index = 0;
   let offset = 0;
 
-  function emit(raw: string, bytes: number, clean: boolean): void {
-    const shown = clip(clean ? raw : lastOverwrite(raw));
-    const text = clean ? shown : shown.replace(ESCAPES, '').replace(CONTROLS, '');
-    const coloured = text.length < shown.length ? shown : undefined;
-    onLine({ text, coloured, index: index++, startByte: offset, endByte: (offset += bytes) });
+  function emit(text: string, coloured: string | undefined, bytes: number, { shape, exact }: Scanner): void {
+    onLine({ text, coloured, index: index++, startByte: offset, endByte: (offset += bytes), shape, exact });
   }
 
-  function hold(text: string): void {
-    unfinishedBytes += Buffer.byteLength(text);
-    unfinished += text;
-    if (unfinished.length > 2 * LONGEST_LINE) unfinished = detach(clip(lastOverwrite(unfinished)));
+  function emitCleaned(raw: string, bytes: number): void {
+    const shown = clip(lastOverwrite(raw));
+    const text = shown.replace(CODES, '');
+    cleanScanner.load(text);
+    cleanScanner.nextLine();
+    emit(text, text.length < shown.length ? shown : undefined, bytes, cleanScanner);
   }
 
-  function emitUnfinished(lineBreak: number): void {
-    emit(unfinished, unfinishedBytes + lineBreak, false);
+  function emitUnfinished(rest: string, restBytes: number): void {
+    emitCleaned(unfinished + rest, unfinishedBytes + restBytes);
     unfinished = '';
     unfinishedBytes = 0;
   }
 
   return {
     push(text) {
-      const ascii = Buffer.byteLength(text) === text.length;
-      const clean = !NEEDS_CLEANING.test(text);
-      let start = 0;
-      for (let end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
+      const whole = text.lastIndexOf('\n') + 1;
+      scanner.load(text.slice(0, whole));
+      for (let start = 0; start < whole;) {
+        const end = text.indexOf('\n', start);
         const raw = text.slice(start, end);
-        if (unfinishedBytes > 0) {
-          hold(raw);
-          emitUnfinished(1);
-        } else
-          emit(raw, (ascii ? raw.length : Buffer.byteLength(raw)) + 1, clean || !NEEDS_CLEANING.test(raw));
+        const bytes = scanner.nextLine();
+        if (unfinishedBytes > 0) emitUnfinished(raw, bytes);
+        else if (scanner.hasControls || bytes > LONGEST_LINE) emitCleaned(raw, bytes);
+        else emit(raw, undefined, bytes, scanner);
+        start = end + 1;
       }
-      hold(text.slice(start));
+      unfinishedBytes += Buffer.byteLength(text.slice(whole));
+      unfinished += text.slice(whole);
+      if (unfinished.length > 2 * LONGEST_LINE) unfinished = detach(clip(lastOverwrite(unfinished)));
     },
     end() {
-      if (unfinishedBytes > 0) emitUnfinished(0);
+      if (unfinishedBytes > 0) emitUnfinished('', 0);
       return { lines: index, bytes: offset };
     },
   };
@@ -80,9 +87,7 @@ export function detach(text: string): string {
 
 /** Without any escape code but those for colour. */
 export function onlyColours(coloured: string): string {
-  return coloured.replace(new RegExp(`${ESCAPES.source}|${CONTROLS.source}`, 'g'), (code) =>
-    /^\x1b\[[\d;]*m$/.test(code) ? code : '',
-  );
+  return coloured.replace(CODES, (code) => (/^\x1b\[[\d;]*m$/.test(code) ? code : ''));
 }
 
 function clip(text: string): string {
@@ -95,10 +100,11 @@ function clip(text: string): string {
 
 /** A progress bar redraws its line. What it drew last remains. */
 function lastOverwrite(raw: string): string {
-  const text = raw.includes('\x1b') ? raw.replace(ERASE_LINE, '\r') : raw;
+  const text = raw.replace(ERASE_LINE, '\r');
+  if (!text.includes('\r')) return text;
   for (let end = text.length; end > 0;) {
     const start = text.lastIndexOf('\r', end - 1) + 1;
-    if (start === 0 || /\S/.test(text.slice(start, end).replace(ESCAPES, ''))) return text.slice(start, end);
+    if (start === 0 || /\S/.test(text.slice(start, end).replace(CODES, ''))) return text.slice(start, end);
     end = start - 1;
   }
   return '';

@@ -17,7 +17,7 @@ const HOOK = /^"(?:before|after) (?:all|each)" hook/;
 export class Reader {
   private readonly blocks: BlockBuilder;
   /** The output of tests that have started and not yet ended. */
-  private readonly running = new Map<string, Line[]>();
+  private running = new Map<string, Line[]>();
   private started: string | undefined;
   /** The lines since the last result. */
   private recent: Line[] = [];
@@ -103,7 +103,7 @@ export class Reader {
   private start(line: Line): void {
     this.blocks.close();
     if (this.running.size >= MAX_RUNNING) this.releaseRunning();
-    this.started = titleOf(line);
+    this.started = titleOf(keep(line));
     if (!this.running.has(this.started)) this.running.set(this.started, [line]);
   }
 
@@ -113,7 +113,7 @@ export class Reader {
       for (const line of lines.slice(1)) this.blocks.push(line);
       this.blocks.close();
     }
-    this.running.clear();
+    this.running = new Map();
     this.started = undefined;
   }
 
@@ -138,12 +138,17 @@ export class Reader {
     }
     this.commentsName ??= this.comment !== undefined;
     const comment = this.commentsName ? this.comment : undefined;
-    const title = comment?.body.slice(2) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line);
+    const needsName =
+      outcome === 'failed' || !this.census.isFull(outcome) || this.running.size + this.suites.size > 0;
+    const title = !needsName
+      ? line.body
+      : (comment?.body.slice(2) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line));
     if (title === '' && rule?.ofStarted) return this.readBorder(line);
-    const name = testName(title);
+    const name = needsName ? testName(title) : title;
     const output = this.running.size > 0 ? this.running.get(name) : undefined;
     const lead = output ?? (rule?.trailing ? this.recent : []);
-    if (output) this.running.delete(name);
+    // An old map keeps everything alive that has passed through it until the next full collection.
+    if (output && this.running.delete(name) && this.running.size === 0) this.running = new Map();
     if (this.recent.length > 0) this.recent = [];
     this.started = undefined;
     this.result = { line, counted: undefined };

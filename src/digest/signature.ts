@@ -41,7 +41,7 @@ export function signatureOf({
   // A build repeats only the warnings of the files that it compiles again, so those count for linters alone.
   if (kind === 'lint') hashes.push(...warnings.map(hashFamily));
   if (kind === 'timeout') {
-    hashes.push(...tail.slice(-2).map(({ shape }) => shape >>> 0));
+    hashes.push(...tail.slice(-2).map(({ shape }) => shape));
   } else if (!explained) {
     const solid = suspects.filter(({ members }) => members.some(isSolid));
     const lone = suspects.filter((family) => family.count <= 3 && !solid.includes(family));
@@ -69,5 +69,5 @@ export function signatureOf({
 
 function hashFamily({ count, hash, members: [first] }: Family): number {
   if (count <= FLOOD || !first || first.compares) return hash;
-  return (first.head.shape >>> 0) + (first.tier === 'warning' ? count : 0);
+  return first.head.shape + (first.tier === 'warning' ? count : 0);
 }

@@ -26,7 +26,9 @@ export type Outcome = 'passed' | 'failed' | 'skipped';
 
 export type TestCounts = Record<Outcome, number>;
 
+/** For each outcome. */
 export const MAX_NAMES = 50_000;
+export const MAX_FAILURES = 10_000;
 
 /** A stretch of the log that the summary leaves out. Its bytes are those of the stored log. */
 export interface Omission {
@@ -49,7 +51,7 @@ export interface Digest {
   omissions: Omission[];
   /** The first few, in full. */
   failures: Failure[];
-  /** The id of every failure, up to `MAX_NAMES`. */
+  /** The id of every failure, up to `MAX_FAILURES`. */
   failureIds: string[];
   /**
    * Absent when the log shows no tests, or only the failed ones (`go test` without `-v`).
@@ -66,7 +68,7 @@ export interface Digest {
    * name only slow tests, or those in a failing file.
    */
   allTestsNamed: boolean;
-  /** Whether a list of names or ids stopped at `MAX_NAMES`. Counts and the signature still cover everything. */
+  /** Whether a list of names or ids stopped at its limit. The runner's totals and the signature still cover everything. */
   truncated: boolean;
 }
 

@@ -1,8 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
-import { LONGEST_SECRET, secretPatterns } from './secrets.ts';
+import { LONGEST_SECRET, knownSecrets, type Secrets } from './secrets.ts';
 
 const MASK = '[masked]';
 const COLOUR = /\x1b\[[\d;]{0,40}m/g;
+const COLOUR_WITHIN_WORD =
+  /\x1b(?<=(?:[\w+/:=-]|r )\x1b)(?<!\x1b\[[\d;]{0,40}m\x1b)\[[\d;]{0,40}m(?:\x1b\[[\d;]{0,40}m){0,8}[\w+/-]/;
 const KEY_BLOCK = /(-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----)((?:[^-]|-(?!----)){0,16000})/g;
 const KEY_HEADER = '-----BEGIN PRIVATE KEY-----';
 /** A full row of a key, or a short row that ends its line. Neither starts inside an escape such as `\n`. */
@@ -11,8 +13,8 @@ const KEY_ROW =
 
 /** Replaces known key shapes, and the values of variables in `env` that are named like secrets. */
 export function createMasker(env: NodeJS.ProcessEnv = process.env): (text: string) => string {
-  const patterns = secretPatterns(env);
-  return (text) => mask(text, patterns);
+  const secrets = knownSecrets(env);
+  return (text) => mask(text, secrets);
 }
 
 export interface MaskingStream {
@@ -24,7 +26,7 @@ export interface MaskingStream {
 
 /** Masks output that arrives in chunks, wherever their borders fall. */
 export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): MaskingStream {
-  const patterns = secretPatterns(env);
+  const secrets = knownSecrets(env);
   const decoder = new StringDecoder('utf8');
   let held = '';
   let keyRoom = 0;
@@ -34,10 +36,10 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
     const reopened = keyRoom > 0 ? KEY_HEADER : '';
     const piece = reopened + held.slice(0, length);
     held = held.slice(length);
-    const last = [...piece.matchAll(KEY_BLOCK)].at(-1);
+    const last = piece.includes('BEGIN ') ? [...piece.matchAll(KEY_BLOCK)].at(-1) : undefined;
     if (!last || last.index + last[0].length < piece.length) keyRoom = 0;
     else keyRoom = (reopened && last.index === 0 ? keyRoom : LONGEST_SECRET) - last[0].length;
-    return mask(piece, patterns).slice(reopened.length);
+    return mask(piece, secrets).slice(reopened.length);
   }
 
   return {
@@ -46,7 +48,7 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
       const lineEnd = text.lastIndexOf('\n') + 1;
       held += text;
       if (lineEnd > 0) return release(held.length - text.length + lineEnd);
-      return held.length > 6 * LONGEST_SECRET ? release(safeCut(held, patterns)) : '';
+      return held.length > 6 * LONGEST_SECRET ? release(safeCut(held, secrets)) : '';
     },
     end() {
       held += decoder.end();
@@ -55,12 +57,12 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
   };
 }
 
-function mask(text: string, patterns: RegExp[]): string {
-  const masked = maskPlain(text, patterns);
-  if (!masked.includes('\x1b')) return masked;
+function mask(text: string, secrets: Secrets[]): string {
+  const masked = maskPlain(text, secrets);
+  if (!masked.includes('\x1b') || !COLOUR_WITHIN_WORD.test(masked)) return masked;
   // A diff may colour part of a key. Such a line gives up its colours.
   const plain = masked.replace(COLOUR, '');
-  const maskedPlain = maskPlain(plain, patterns);
+  const maskedPlain = maskPlain(plain, secrets);
   if (maskedPlain === plain) return masked;
   const [before, after] = [plain.split('\n'), maskedPlain.split('\n')];
   return masked
@@ -69,12 +71,14 @@ function mask(text: string, patterns: RegExp[]): string {
     .join('\n');
 }
 
-function maskPlain(text: string, patterns: RegExp[]): string {
-  let masked = text.replace(
-    KEY_BLOCK,
-    (_, header: string, body: string) => header + body.replace(KEY_ROW, MASK),
-  );
-  for (const pattern of patterns) masked = masked.replace(pattern, maskMatch);
+function maskPlain(text: string, secrets: Secrets[]): string {
+  let masked = !text.includes('BEGIN ')
+    ? text
+    : text.replace(KEY_BLOCK, (_, header: string, body: string) => header + body.replace(KEY_ROW, MASK));
+  for (const { cue, patterns } of secrets) {
+    if (cue?.test(masked) === false) continue;
+    for (const pattern of patterns) masked = masked.replace(pattern, maskMatch);
+  }
   return masked;
 }
 
@@ -85,10 +89,12 @@ function maskMatch(match: string, group: unknown): string {
 }
 
 /** A place near the end of an unfinished line that is inside no secret and no surrogate pair. */
-function safeCut(text: string, patterns: RegExp[]): number {
+function safeCut(text: string, secrets: Secrets[]): number {
   const from = text.length - 3 * LONGEST_SECRET;
   const window = text.slice(from);
-  const matches = [KEY_BLOCK, ...patterns].flatMap((pattern) => [...window.matchAll(pattern)]);
+  const matches = [KEY_BLOCK, ...secrets.flatMap(({ patterns }) => patterns)].flatMap((pattern) => [
+    ...window.matchAll(pattern),
+  ]);
   let cut = 2 * LONGEST_SECRET;
   for (const match of matches.sort((a, b) => b.index - a.index)) {
     if (match.index < cut && cut < match.index + match[0].length) cut = match.index;

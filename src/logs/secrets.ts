@@ -1,24 +1,56 @@
-// What counts as a secret. Each pattern starts with literal text, which lets the engine skip ahead, and has
-// bounded repeats, which keeps it linear. Where a pattern has a group, only that group is the secret.
-
 /** No match is longer, so a stream that holds back this much never splits one. */
 export const LONGEST_SECRET = 16_384;
 
-const KEY_SHAPES = [
-  /sk-(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,400}/g,
-  /sk-(?<=(?:^|[^A-Za-z\d-]|\dm|\\[nrt])sk-)(?=[\w-]{0,40}[A-Z\d])(?:[\w-]{32,400}|[A-Za-z\d]{20,400})/g,
-  /[sr]k_(?:live|test)_[A-Za-z\d]{16,400}|whsec_[A-Za-z\d+/]{24,400}/g,
-  /gh[pousr]_[A-Za-z\d]{20,400}|github_pat_\w{22,400}|glpat-[\w-]{20,400}/g,
-  /(?:npm|gsk|hf|dop_v1|shpat|lin_api)_[A-Za-z\d]{32,400}/g,
-  /xox[abeprs]-[A-Za-z\d-]{10,400}|xai-[A-Za-z\d]{32,400}|pypi-AgE[\w-]{40,400}/g,
-  /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d])|AIza[\w-]{35}|ya29\.[\w-]{20,2000}|SG\.[\w-]{22}\.[\w-]{43}/g,
-  /eyJ(?<![\w-]{6}eyJ)[\w-]{10,400}\.eyJ[\w-]{8,8000}\.[\w-]{8,1400}/g,
-  /hooks\.slack\.com\/services\/([\w/]{20,200})/g,
-  /:\/\/[^\s/:@"']{0,200}:([^\s/"'<>\\]{1,400})@/g,
-  /:\/\/([\w-]{24,400})@/g,
-  /[Bb]earer (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{32})([\w.~+/-]{16,8000}={0,2})/g,
-  /uthorization["']?[:=] ?["']?(?:Basic|[Tt]oken) ([\w+/-]{12,2000}={0,2})/g,
-  /(?:_authToken|AccountKey|secret_access_key|x-api-key)["']? ?[:=] ?["']?([\w+/-]{16,400}={0,2})/gi,
+/** Where a pattern has a group, only that group is the secret. Repeats are bounded, which keeps matching linear. */
+export interface Secrets {
+  /** Most text has no secret, and one quick search for a character and what precedes it shows that. */
+  cue?: RegExp;
+  patterns: RegExp[];
+}
+
+const KEY_SHAPES: Secrets[] = [
+  {
+    cue: /-(?<=(?:sk|glpat|xox.|xai|pypi|pi)-)[\w-]{3}/,
+    patterns: [
+      /sk-(?<![a-z]{2}sk-)(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{12,400}/g,
+      /sk-(?<=(?:^|[^A-Za-z\d-]|\dm|\\[nrt])sk-)(?=[\w-]{0,40}[A-Z\d])(?:[\w-]{32,400}|[A-Za-z\d]{20,400})/g,
+      /sk-ant-[a-z]{2,8}\d\d-[\w-]{8,400}|glpat-[\w-]{20,400}|pypi-AgE[\w-]{40,400}/g,
+      /xox[abeprs]-[A-Za-z\d-]{10,400}|xai-[A-Za-z\d]{32,400}/g,
+      /-[Aa]pi-[Kk]ey["']? ?[:=] ?["']?([\w+/-]{16,400}={0,2})/g,
+    ],
+  },
+  {
+    cue: /_(?:(?<=(?:k_live|k_test|whsec|gh.|pat|npm|gsk|hf|v1|api)_)[\w+/]{16}|key|KEY|authToken)/,
+    patterns: [
+      /[sr]k_(?:live|test)_[A-Za-z\d]{16,400}|whsec_[A-Za-z\d+/]{24,400}/g,
+      /gh[pousr]_[A-Za-z\d]{20,400}|github_pat_\w{22,400}/g,
+      /(?:npm|gsk|hf|shpat|dop_v1|lin_api)_[A-Za-z\d]{32,400}/g,
+      /(?:_authToken|access_key|ACCESS_KEY)["']? ?[:=] ?["']?([\w+/-]{16,400}={0,2})/g,
+    ],
+  },
+  {
+    cue: /:\/\//,
+    patterns: [
+      /:\/\/[^\s/:@"']{0,200}:([^\s/"'<>\\]{1,400})@/g,
+      /:\/\/([\w-]{24,400})@/g,
+      /hooks\.slack\.com\/services\/([\w/]{20,200})/g,
+    ],
+  },
+  {
+    cue: /[GIJK](?<=SG|AI|eyJ|AK|ASI|tK)/,
+    patterns: [
+      /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d])|AIza[\w-]{35}|SG\.[\w-]{22}\.[\w-]{43}/g,
+      /eyJ(?<![\w-]{6}eyJ)[\w-]{10,400}\.eyJ[\w-]{8,8000}\.[\w-]{8,1400}/g,
+      /AccountKey=([\w+/]{16,400}={0,2})/g,
+    ],
+  },
+  {
+    patterns: [
+      /ya29\.[\w-]{20,2000}/g,
+      /earer (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{32})([\w.~+/-]{16,8000}={0,2})/g,
+      /uthorization["']?[:=] ?["']?(?:Basic|[Tt]oken) ([\w+/-]{12,2000}={0,2})/g,
+    ],
+  },
 ];
 
 const SECRET_NAME =
@@ -29,8 +61,8 @@ const TRIVIAL_VALUE =
   /^(?:password|postgres|postgresql|changeme|undefined|disabled|required|optional|development|production|localhost|anonymous|\d{1,9})$/i;
 const PATH_VALUE = /^(?:[.~]{1,2}[/\\]|\/(?:[a-z.]+|Users|Library|Volumes)\/|[A-Za-z]:[/\\])/;
 
-/** Patterns for the known key shapes, and for the values of the variables in `env` that are named like secrets. */
-export function secretPatterns(env: NodeJS.ProcessEnv): RegExp[] {
+/** The known key shapes, and the values of the variables in `env` that are named like secrets. */
+export function knownSecrets(env: NodeJS.ProcessEnv): Secrets[] {
   const values = Object.entries(env)
     .filter(([name]) => SECRET_NAME.test(name) && !NAME_OF_A_SETTING.test(name))
     .flatMap(([, value]) => secretParts(value ?? ''))
@@ -38,7 +70,7 @@ export function secretPatterns(env: NodeJS.ProcessEnv): RegExp[] {
     .flatMap((value) => value.match(/.{1,8000}/gs) ?? []);
   if (values.length === 0) return KEY_SHAPES;
   const longestFirst = [...new Set(values)].sort((a, b) => b.length - a.length);
-  return [new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g'), ...KEY_SHAPES];
+  return [{ patterns: [new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g')] }, ...KEY_SHAPES];
 }
 
 export function escapeRegExp(text: string): string {

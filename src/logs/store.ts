@@ -19,6 +19,7 @@ export async function openStore(file: string, cap = LOG_CAP): Promise<Store> {
   let writing = Promise.resolve();
   let closing: Promise<void> | undefined;
   let ring: Buffer | undefined;
+  let scratch = Buffer.alloc(0);
   let headBytes = 0;
   let laterBytes = 0;
   let cutBytes = 0;
@@ -54,7 +55,9 @@ export async function openStore(file: string, cap = LOG_CAP): Promise<Store> {
   return {
     async append(text) {
       if (text === '' || closing) return;
-      const bytes = Buffer.from(text);
+      // Past the head, bytes are copied at once, so one buffer serves for all of them.
+      if (ring && scratch.length < 3 * text.length) scratch = Buffer.allocUnsafe(3 * text.length);
+      const bytes = ring ? scratch.subarray(0, scratch.write(text)) : Buffer.from(text);
       const room = ring ? 0 : cap.head - headBytes;
       if (bytes.length <= room) {
         headBytes += bytes.length;

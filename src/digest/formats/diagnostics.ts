@@ -11,6 +11,7 @@ export const LIBRARY =
 
 /** Chatter that every run of a tool prints. These come before all other rules. */
 export const CHATTER: Rule[] = [
+  ...rules('log', [/^(?:\w, )?[[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?!.{0,16} (?:\+\d+|-\d+:))/]),
   ...rules('aside', [/^console\.(?:log|error|warn|info|debug)$|^● Console$/]),
   ...rules('aside', [/^std(?:out|err) \| /], { until: /^$/ }),
   ...rules('aside', [/^-+ Captured .* -+$|^=+ (?:warnings summary|slowest .*durations) =+$/], {
@@ -53,7 +54,6 @@ export const DIAGNOSTICS: Rule[] = [
   ...rules('noise', [/^[-+=_*#~―─━═✀. ]{3,}$|^[─━]$/]),
   ...rules('pointer', [pattern`^(?:-->|[┌╭,][─-]+[[▸]?) ?${AT}`]),
   ...rules('log', [
-    /^(?:\w, )?[[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?!.{0,16} (?:\+\d+|-\d+:))/,
     /^\[? ?(?:TRACE|DEBUG|INFO|trace|debug|info)(?: ?\]|:| {2})|^(?:TRACE|DEBUG|INFO) |^(?:ERROR|WARNING|CRITICAL)(?: {2,}\S+:\S+:\d+ |:[\w.]+:)/,
     /^\{.{0,80}"(?:level|severity)": ?|^(?:time|ts|level)=\S+ /,
   ]),
