@@ -11,6 +11,8 @@ export interface JobView {
   job: Job;
   /** Whether a living process runs it. A job that is neither live nor ended was interrupted. */
   live: boolean;
+  /** Whether this window has asked it to stop, and waits for its processes to end. */
+  stopping?: boolean;
 }
 
 export interface UnreadableJob {

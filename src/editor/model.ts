@@ -55,6 +55,11 @@ export class JobsModel implements vscode.Disposable {
     this.selected.fire(selection);
   }
 
+  markStopping(view: JobView, stopping: boolean): void {
+    view.stopping = stopping;
+    this.announce(view);
+  }
+
   /** Resolves once the model holds all that is on the disk now. */
   refresh(): Promise<void> {
     const refresh = this.lastRefresh.then(async () => {

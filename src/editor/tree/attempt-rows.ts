@@ -1,0 +1,200 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { FileChange } from '../../checkpoints/types.ts';
+import type { Failure } from '../../digest/types.ts';
+import { bestAttempt, failureCount } from '../../loop/queries.ts';
+import type { Attempt, RunState, Verification } from '../../loop/state.ts';
+import { changeKind, describeAttempt, describeVerdict, describeVerification } from '../../report/attempt.ts';
+import { joinFacts } from '../../report/format.ts';
+import { describeFailure } from '../../report/handover.ts';
+import { oneLine, plural } from '../../text.ts';
+import type { Verdict } from '../../verify/types.ts';
+import { can } from '../abilities.ts';
+import type { JobView } from '../model.ts';
+import type { Selection } from '../selection.ts';
+import { type Icon, ICONS, phaseOf } from '../status.ts';
+import { fileUri } from '../uris.ts';
+import type { Row } from './row.ts';
+
+const FILES_IN_LINE = 20;
+const VERDICT_ICONS: Record<Verdict['status'], Icon> = {
+  passed: ['check', 'testing.iconPassed'],
+  failed: ['close', 'testing.iconFailed'],
+  skipped: ICONS.skipped,
+  broken: ICONS.warning,
+};
+
+/** A run's attempts, each followed by what happened to the files before the next. */
+export function attemptRows(view: JobView, run: RunState, activity?: string): Row[] {
+  const { id: jobId, runs } = view.job;
+  const earlier = runs.slice(0, runs.indexOf(run)).reduce((sum, { attempts }) => sum + attempts.length, 0);
+  const isOpen = run.attempts.length > 1 && run.ending?.reason !== 'verification_passed';
+  const best = isOpen ? bestAttempt(run) : undefined;
+  const undone = new Set(run.reverts.map(({ undoes }) => undoes));
+  const reverts = run.reverts.filter(({ op, undoes }) => !undoes && !undone.has(op));
+
+  return run.attempts.flatMap((attempt) => {
+    const selection = { jobId, attempt: earlier + attempt.number };
+    const isLatest = run === runs.at(-1) && attempt === run.attempts.at(-1);
+    const working = view.live && isLatest && !attempt.verification?.finished && !attempt.reverted;
+    const rows: Row[] = [
+      {
+        ...attemptRow(view, attempt, selection),
+        expanded: isLatest && !view.live,
+        ...(attempt === best && {
+          icon: ['star-full', 'charts.yellow'],
+          description: joinFacts(['best', describeAttempt(attempt)]),
+        }),
+        ...(working && { icon: ICONS.working, description: (!attempt.call && activity) || phaseOf(view) }),
+      },
+    ];
+    for (const { op, target, by } of reverts.filter(({ afterAttempt }) => afterAttempt === attempt.number)) {
+      const label = by === 'user' ? 'Reverted' : 'Rolled back';
+      rows.push({
+        key: `${run.id} ${op}`,
+        selection: { jobId },
+        label,
+        description: `files to ${target}`,
+        icon: ['discard'],
+      });
+    }
+    if (attempt.recheck) {
+      const row = checksRow(view, attempt.recheck, { ...selection, recheck: true });
+      rows.push({
+        ...row,
+        key: `recheck ${selection.attempt}`,
+        label: 'Checked again',
+        context: 'verdict recheck',
+      });
+    }
+    return rows;
+  });
+}
+
+/** A round of checks that no attempt led to, such as the baseline. */
+export function checksRow(
+  view: JobView,
+  verification: Verification,
+  selection: Selection,
+): Omit<Row, 'key' | 'label'> {
+  const working = view.live && !verification.finished;
+  const outcome = verification.finished ? describeVerification(verification) : 'not finished';
+  return {
+    selection,
+    description: working ? phaseOf(view) : outcome,
+    icon: working ? ICONS.working : iconOf(verification),
+    command: 'ralph.showLog',
+    children: verification.verdicts.length > 0 ? () => verdictRows(view, verification, selection) : undefined,
+  };
+}
+
+function attemptRow(view: JobView, attempt: Attempt, selection: Selection): Row {
+  const { verification, changes, call, stall } = attempt;
+  const children = (): Row[] => [
+    ...(verification ? verdictRows(view, verification, selection) : []),
+    ...agentRows(attempt, selection),
+    ...fileRows(view, changes, selection),
+  ];
+  return {
+    key: `attempt ${selection.attempt}`,
+    selection,
+    label: `Attempt ${selection.attempt}`,
+    description: attempt.after ? describeAttempt(attempt) : 'interrupted',
+    details: [attempt.agent, stall && `It ${stall}.`, call && oneLine(call.message, 400)]
+      .filter(Boolean)
+      .join('\n'),
+    icon: iconOf(verification),
+    context: `attempt${can(view, 'revert') ? ' revert' : ''}`,
+    command: 'ralph.showLog',
+    children: verification?.verdicts.length || changes.length > 0 || call?.error ? children : undefined,
+  };
+}
+
+function iconOf(verification: Verification | null): Icon {
+  if (!verification?.finished) return ICONS.skipped;
+  if (verification.passed) return ICONS.passed;
+  return failureCount(verification) > 0 ? ICONS.failed : ['circle-large', 'testing.iconPassed'];
+}
+
+function verdictRows(view: JobView, { verdicts }: Verification, parent: Selection): Row[] {
+  return verdicts.map((verdict) => {
+    const { name, status, failures, failureCount: count } = verdict;
+    const selection = { ...parent, verdict: name };
+    const more = count - failures.length;
+    const children = (): Row[] => [
+      ...failures.map((failure, index) => ({ key: `${index}`, ...failureRow(view, failure, selection) })),
+      ...(more > 0 ? [{ key: 'more', selection, label: `and ${more} more`, command: 'ralph.showLog' }] : []),
+    ];
+    return {
+      key: `verdict ${name}`,
+      selection,
+      label: oneLine(name, 200),
+      description: describeVerdict(verdict),
+      details: failures.length === 0 && status !== 'passed' ? oneLine(verdict.feedback, 400) : undefined,
+      icon: VERDICT_ICONS[status],
+      context: 'verdict',
+      command: 'ralph.showLog',
+      expanded: failures.length <= 5,
+      children: status !== 'passed' && failures.length > 0 ? children : undefined,
+    };
+  });
+}
+
+function failureRow(view: JobView, failure: Failure, selection: Selection): Omit<Row, 'key'> {
+  const { name, message, file, line, expected, actual } = failure;
+  const start = new vscode.Position(Math.max((line ?? 1) - 1, 0), 0);
+  const values = expected !== undefined && actual !== undefined && `Expected: ${expected}\nActual: ${actual}`;
+  return {
+    selection,
+    label: oneLine(name || message, 200),
+    description: file && posix.basename(file) + (line ? `:${line}` : ''),
+    details: [describeFailure(failure), values].filter(Boolean).join('\n'),
+    icon: ['circle-small-filled', 'testing.iconFailed'],
+    context: 'failure',
+    command: file ? 'vscode.open' : 'ralph.showLog',
+    arguments: file ? [fileUri(view, file), { selection: new vscode.Range(start, start) }] : undefined,
+  };
+}
+
+function agentRows({ call }: Attempt, selection: Selection): Row[] {
+  const rows = (call?.denials ?? []).map(({ action, rule }, index): Row => ({
+    key: `denial ${index}`,
+    selection,
+    label: `Denied: ${oneLine(action, 200)}`,
+    description: 'click to allow',
+    icon: ['lock', 'list.warningForeground'],
+    command: 'ralph.allow',
+    arguments: [selection, rule],
+  }));
+  if (!call?.error) return rows;
+  const label = oneLine(call.error.message, 400);
+  return [{ key: 'error', selection, label, icon: ICONS.warning, command: 'ralph.showLog' }, ...rows];
+}
+
+function fileRows(view: JobView, changes: FileChange[], parent: Selection): Row[] {
+  const context = `file${can(view, 'revert') ? ' revert' : ''}`;
+  const rows = (): Row[] =>
+    changes.map((change) => {
+      const { path } = change;
+      const kind = changeKind(change);
+      return {
+        key: `file ${path}`,
+        selection: { ...parent, path },
+        label: posix.basename(path),
+        description: joinFacts([path.includes('/') && posix.dirname(path), kind !== 'modified' && kind]),
+        file: fileUri(view, path),
+        context,
+        command: 'ralph.openFileDiff',
+      };
+    });
+  if (changes.length <= FILES_IN_LINE) return rows();
+  return [
+    {
+      key: 'files',
+      selection: parent,
+      label: plural(changes.length, 'changed file'),
+      icon: ['files'],
+      children: rows,
+    },
+  ];
+}
