@@ -29,6 +29,14 @@ export async function findConfigFile(root: string): Promise<string | null> {
 }
 
 export function parseConfig(text: string, file: string): Config {
+  try {
+    return parse(text, file);
+  } catch (error) {
+    throw error instanceof RangeError ? new RalphError('config', `${basename(file)} is nested too deeply.`) : error;
+  }
+}
+
+function parse(text: string, file: string): Config {
   const problemAt = (offset: number, message: string): RalphError => {
     const line = text.slice(0, offset).split('\n').length;
     return new RalphError('config', `${basename(file)}:${line}: ${message}`, { file, line });

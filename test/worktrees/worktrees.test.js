@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
+import { filesIn, processesNaming } from '../support/observe.js';
+import { COUNTING_PROJECT, countUp, scriptedProject } from '../support/ralph.js';
+
+const story = (first, last) => [first, ...'bcdefgh', last, ''].join('\n');
+
+/** The agent changes the story's last line while the user's `edit` is saved in the workspace. */
+async function runWhileUserWrites(edit) {
+  const script = async ({ read, write, signal, until }) => {
+    signal('working');
+    await until('saved');
+    write('story.txt', read('story.txt').replace('z', 'AGENT'));
+    write('count.txt', '3');
+  };
+  const project = scriptedProject(script, { files: { ...COUNTING_PROJECT, 'story.txt': story('a', 'z') } });
+  const running = project.start('--worktree');
+  await eventually(() => project.agent.signalled('working'));
+  writeFiles(project.root, { 'story.txt': edit });
+  const edited = filesIn(project.root);
+  writeFiles(project.agent.folder, { saved: '' });
+  const { json, output } = await running.finished;
+  assert.equal(json.reason, 'verification_passed', output);
+  assert.deepEqual(filesIn(project.root), edited);
+  return { project, json, edited };
+}
+
+function assertNothingLeft({ root }, ...runs) {
+  assert.deepEqual(
+    [git(root, 'worktree', 'list').split('\n').length, git(root, 'branch', '--list', 'ralph/*')],
+    [1, ''],
+  );
+  for (const { worktree } of runs) assert.ok(!existsSync(join(worktree.path, '..')));
+}
+
+describe('runs in a worktree', () => {
+  it("merge with the user's edits to the same file, and that can be undone and done again", async () => {
+    const { project, json, edited } = await runWhileUserWrites(story('USER', 'z'));
+    assert.equal((await project.ralph('worktree', 'apply')).code, 0);
+    assert.deepEqual(
+      [read(project.root, 'story.txt'), read(project.root, 'count.txt')],
+      [story('USER', 'AGENT'), '3'],
+    );
+    assertNothingLeft(project, json);
+    assert.match((await project.ralph('diff', '1')).stdout, /\+AGENT/);
+
+    assert.equal((await project.ralph('revert', '--undo')).code, 0);
+    assert.deepEqual(filesIn(project.root), edited);
+    await project.ralph('worktree', 'apply');
+    assert.equal(read(project.root, 'story.txt'), story('USER', 'AGENT'));
+  });
+
+  it('show a conflict, overwrite nothing, and can then be kept as a branch', async () => {
+    const { project, json, edited } = await runWhileUserWrites(story('a', 'USER'));
+    const { code, stderr } = await project.ralph('worktree', 'apply');
+    assert.equal(code, 1);
+    assert.match(stderr, /conflict[^]*story\.txt/);
+    assert.deepEqual(filesIn(project.root), edited);
+
+    assert.equal((await project.ralph('worktree', 'keep')).code, 0);
+    assert.equal(git(project.root, 'show', `${json.worktree.branch}:story.txt`), story('a', 'AGENT').trim());
+    assert.ok(!existsSync(json.worktree.path));
+  });
+
+  it('start from uncommitted work, with copied files and the set-up command', async () => {
+    const config = { worktree: { copy: ['.env'], setup: `node -e "fs.writeFileSync('installed', 'yes')"` } };
+    const files = {
+      ...COUNTING_PROJECT,
+      '.gitignore': '.env\ninstalled\nsecret\n',
+      '.env': 'A=1',
+      secret: '',
+      'old.txt': '',
+    };
+    const project = scriptedProject(countUp, { files, config });
+    git(project.root, 'rm', '-q', 'old.txt');
+    writeFiles(project.root, { 'count.txt': '2', 'new.txt': '' });
+    const { json } = await project.run('--worktree');
+    assert.equal(json.attempts.length, 1);
+    const present = ['.env', 'installed', 'new.txt', 'secret', 'old.txt'].map((path) =>
+      existsSync(join(json.worktree.path, path)),
+    );
+    assert.deepEqual(present, [true, true, true, false, false]);
+  });
+
+  it('go two at once, and leave no process, worktree or branch when discarded', async () => {
+    const project = scriptedProject(
+      ({ write, signal, hang }) => (write('count.txt', '1'), signal(`${process.pid}`), hang()),
+    );
+    const before = filesIn(project.root);
+    const running = [project.start('--worktree'), project.start('--worktree')];
+    await eventually(
+      () => project.agent.calls().filter(({ pid }) => project.agent.signalled(`${pid}`)).length === 2,
+    );
+    assert.match((await project.ralph('stop')).stderr, /Several runs are live/);
+
+    for (const { text } of running)
+      assert.equal(
+        (await project.ralph('worktree', 'discard', '--run', /Run +(\S+)/.exec(text.stderr)[1])).code,
+        0,
+      );
+    const results = await Promise.all(running.map(({ finished }) => finished));
+    assert.deepEqual(processesNaming(project.agent.folder), []);
+    assertNothingLeft(project, ...results.map(({ json }) => json));
+    assert.deepEqual(filesIn(project.root), before);
+  });
+
+  it('stop for a person when the set-up fails, and need a commit to start from', async () => {
+    const { code, json } = await scriptedProject(countUp, {
+      config: { worktree: { setup: 'node missing.js' } },
+    }).run('--worktree');
+    assert.equal(code, 3);
+    assert.match(json.message, /set-up command[^]*missing\.js/);
+    assert.match(
+      (await scriptedProject(countUp, { make: makeFolder }).run('--worktree')).stderr,
+      /needs a git repository/,
+    );
+  });
+});
