@@ -12,6 +12,7 @@ import type { VerifyRequest } from './types.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
 const FILES_KEPT = 200;
+const TAIL_LENGTH = 400;
 
 export async function runCheck(check: Check, log: string, request: VerifyRequest): Promise<Outcome> {
   const { root, logFolder, signal } = request;
@@ -24,6 +25,7 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
   const seconds = check.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const junit = check.junit ? { file: resolve(cwd, check.junit), notBefore: Date.now() } : undefined;
   const recorder = await recordLog(join(logFolder, log), { env: { ...process.env, ...env }, root });
+  let tail = '';
   const { exitCode, ending, error } = await runProcess({
     command: check.run,
     cwd,
@@ -31,11 +33,14 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
     timeoutMs: seconds * 1000,
     signal,
     mergeOutput: true,
-    onOutput: (chunk) => recorder.write(chunk),
+    onOutput(chunk) {
+      tail = (tail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
+      return recorder.write(chunk);
+    },
   });
   const timedOut = ending === 'timeout';
   const digest = await recorder.finish({ command: check.run, exitCode, timedOut, root, cwd, junit });
-  await saveDetails(logFolder, log, digest);
+  await saveDetails(logFolder, log, digest, tail);
 
   const facts = { command: check.run, exitCode, log, tests: digest.tests };
   if (ending === 'not_started') return { ...broken(`It could not be started: ${error}`), ...facts };

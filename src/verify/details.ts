@@ -1,8 +1,12 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import type { Digest } from '../digest/types.ts';
 import type { Verdict } from './types.ts';
+
+const SUCCESS =
+  /\b(?:ok|pass(?:ed|es|ing)?|success\w*|all (?:good|green))\b|100%|^(?:\.+\r?\n|[}\]]|<\/\w+>\s*)$/im;
 
 const names = z.array(z.string());
 const detailsSchema = z.object({
@@ -10,14 +14,28 @@ const detailsSchema = z.object({
   testNames: z.object({ passed: names, failed: names, skipped: names }),
   allTestsNamed: z.boolean(),
   summary: z.string(),
+  /** Whether its last lines speak of success, counted or not. */
+  endsWell: z.boolean(),
 });
 
 /** The part of a command's result that is too long for the journal. It is kept next to the log. */
 export type Details = z.output<typeof detailsSchema>;
 
-export async function saveDetails(logFolder: string, log: string, digest: Digest): Promise<void> {
+/** `ending` is the last of the command's output. */
+export async function saveDetails(
+  logFolder: string,
+  log: string,
+  digest: Digest,
+  ending: string,
+): Promise<void> {
   const { failureIds, testNames, allTestsNamed, summary } = digest;
-  const details: Details = { failureIds, testNames, allTestsNamed, summary };
+  const details: Details = {
+    failureIds,
+    testNames,
+    allTestsNamed,
+    summary,
+    endsWell: SUCCESS.test(stripVTControlCharacters(ending)),
+  };
   await writeFile(detailsFile(logFolder, log), JSON.stringify(details));
 }
 
@@ -30,7 +48,9 @@ export async function loadDetails(logFolder: string, verdict: Verdict): Promise<
       .catch(() => undefined));
   const failureIds = verdict.failures.map(({ id }) => id);
   const testNames = { passed: [], failed: [], skipped: [] };
-  return stored || { failureIds, testNames, allTestsNamed: false, summary: verdict.feedback };
+  return (
+    stored || { failureIds, testNames, allTestsNamed: false, summary: verdict.feedback, endsWell: false }
+  );
 }
 
 function detailsFile(logFolder: string, log: string): string {

@@ -10,7 +10,7 @@ import { createMasker } from '../logs/mask.ts';
 import { runProcess } from '../process/run.ts';
 import { clip } from '../text.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from './command.ts';
-import { readBytes, readText } from './files.ts';
+import { differ, readBytes, readText } from './files.ts';
 import { PASSED, broken, failed, type Outcome } from './outcome.ts';
 import type { VerifyRequest } from './types.ts';
 
@@ -87,7 +87,7 @@ async function describeAttempt({ attempt, root }: VerifyRequest): Promise<object
   const changedFiles: string[] = [];
   for (const edit of attempt?.edits ?? []) {
     const [before, after] = await Promise.all([edit.original(), readBytes(join(root, edit.path))]);
-    if (before && after ? !before.equals(after) : before !== after) changedFiles.push(edit.path);
+    if (differ(before, after)) changedFiles.push(edit.path);
   }
   const promise = attempt?.tags.promise ?? null;
   return { message: mask(attempt?.message ?? ''), promise: promise && mask(promise), changedFiles };

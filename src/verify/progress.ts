@@ -1,4 +1,5 @@
 import { loadDetails, type Details } from './details.ts';
+import { fewestTests, isTestName, testsRun } from './test-counts.ts';
 import type { FailureGroup, Progress, Verdict } from './types.ts';
 
 const NAMES_KEPT = 10;
@@ -43,6 +44,7 @@ interface Result {
   passed: Set<string>;
   skipped: Set<string>;
   allTestsNamed: boolean;
+  fewestTests: number;
 }
 
 async function results(verdicts: Verdict[], logFolder: string): Promise<Map<string, Result>> {
@@ -57,6 +59,7 @@ async function results(verdicts: Verdict[], logFolder: string): Promise<Map<stri
       passed: new Set(details.testNames.passed),
       skipped: new Set(details.testNames.skipped),
       allTestsNamed: details.allTestsNamed,
+      fewestTests: fewestTests(verdict, details),
     });
   }
   return byName;
@@ -88,8 +91,8 @@ function fateOf({ sort, name }: Item, was: Result, now: Result): keyof Progress 
   const [before, after] = [was.verdict.tests, now.verdict.tests];
   // Some runners count nothing when all is well. One that counted passes before should do so again.
   if (!after) return passed && !before?.passed ? 'fixed' : 'unknown';
-  if (now.allTestsNamed) return 'unknown';
-  const ranAsMany = after.passed + after.failed >= (before ? before.passed + before.failed : 0);
+  if (now.allTestsNamed && isTestName(name)) return 'unknown';
+  const ranAsMany = testsRun(now.verdict) >= (passed ? was.fewestTests : testsRun(was.verdict));
   return ranAsMany && (passed || gotAsFar(was, now)) ? 'fixed' : 'unknown';
 }
 

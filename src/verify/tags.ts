@@ -3,6 +3,7 @@ import type { Tags } from './types.ts';
 const MARK = /<(\/?)(promise|blocked|lesson)>|^[ \t]{0,8}(?:```|~~~)[^`\n]*$/gim;
 /** How much text on each side of a tag is looked at. The bound keeps the time linear. */
 const WINDOW = 400;
+const MOST_TAGS = 200;
 /** Letters next to a tag that must agree with the prompt to make it an echo, and the same for a whole line. */
 const ECHO_LETTERS = 32;
 const ECHO_LINE_LETTERS = 12;
@@ -18,9 +19,9 @@ export function readTags(message: string, prompt: string): Tags {
   const askedTags = findTags(asked);
   const echoes = new Set(askedTags.flatMap(echoKeys));
   const isMoreThanATag = askedTags.some(({ before, after }) => before || after);
-  const meant = findTags(isMoreThanATag ? said.replaceAll(asked, '\n\n') : said).filter(
-    (tag) => !isQuoted(tag) && !isInPassing(tag) && !echoKeys(tag).some((key) => echoes.has(key)),
-  );
+  const meant = findTags(isMoreThanATag ? said.replaceAll(asked, '\n\n') : said)
+    .slice(-MOST_TAGS)
+    .filter((tag) => !isQuoted(tag) && !isInPassing(tag) && !echoKeys(tag).some((key) => echoes.has(key)));
   const texts = (name: string): string[] => meant.filter((tag) => tag.name === name).map(({ text }) => text);
   return {
     promise: texts('promise').at(-1) ?? null,

@@ -88,7 +88,7 @@ describe('detectProject', () => {
     ['two languages', { 'package.json': MOCHA, 'Cargo.toml': '' }, ['npm test', 'cargo test'], 'npm install'],
   ];
   for (const [what, files, checks, install, folder = '.'] of PROJECTS) {
-    it(`knows ${what}`, async () => {
+    it(`knows ${JSON.stringify(what)}`, async () => {
       const found = await detectProject(join(makeFolder(files), folder));
       assert.deepEqual(found, { checks: checks.map((run) => ({ run })), install });
     });

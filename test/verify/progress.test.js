@@ -99,13 +99,13 @@ describe('compareFailures', () => {
 describe('the guard, on the tests that ran', () => {
   const BEFORE = [tap('not ok adds', 'ok keeps'), 1];
   const CASES = {
-    'a test that is gone': [BEFORE, [tap('ok keeps'), 0], /no longer ran.*"adds"/],
-    'a test that is skipped': [BEFORE, [tap('ok adds # SKIP', 'ok keeps'), 0], /"adds"/],
-    'a test that made way for another': [BEFORE, [tap('ok other', 'ok keeps'), 0], /"adds"/],
+    'a test that is gone': [BEFORE, [tap('ok keeps'), 0], /no longer ran.*"adds"/, 'mocha'],
+    'a test that is skipped': [BEFORE, [tap('ok adds # SKIP', 'ok keeps'), 0], /ran 1 test,/],
+    'a test that made way for another': [BEFORE, [tap('ok other', 'ok keeps'), 0], /"adds"/, 'mocha'],
     'one of two tests with one name': [
-      [tap('not ok adds', 'ok adds'), 1],
+      [tap('ok adds', 'ok adds'), 0],
       [tap('ok adds'), 0],
-      /ran 1 tests, where it ran 2/,
+      /ran 1 test, where it ran 2/,
     ],
     'no tests at all': [BEFORE, ['', 0], /ran no tests/],
     'a lower count': [[pytest(2, 'a'), 1], [pytest(2), 0], /ran 2 tests, where it ran 3/],
@@ -120,6 +120,18 @@ describe('the guard, on the tests that ran', () => {
     'fewer tests in a run that fails': [BEFORE, [LOAD_ERROR, 1], null],
     'tests after a load error': [[LOAD_ERROR, 1], [tap('ok adds'), 0], null, 'mocha'],
     'a runner that is quiet on success': [[goTest('TestA'), 1], [goTest(), 0], null, 'go test'],
+    'a script that counts only when it fails': [['1 passed, 1 failed\n', 1], ['All tests passed\n', 0], null],
+    'a script that puts the fault in the name': [
+      [tap('not ok got the wrong sum'), 1],
+      [tap('ok adds'), 0],
+      null,
+    ],
+    'a test that failed in several subtests': [
+      [pytest(1, 'test_b (i=1)', 'test_b (i=2)'), 1],
+      [pytest(1), 0],
+      null,
+      'pytest',
+    ],
     'a script that speaks only of failures': [['FAIL: adds\n', 1], ['', 0], null],
   };
   for (const [what, [before, after, message, runner]] of Object.entries(CASES)) {
@@ -129,6 +141,17 @@ describe('the guard, on the tests that ran', () => {
       assert.match(guard.feedback, message ?? /^$/);
     });
   }
+
+  it('V5: catches a new exit in a library, where the check counts no tests', async () => {
+    const files = {
+      'add.cjs': 'module.exports = () => 1;',
+      'test.cjs': `require('assert').equal(require('./add.cjs')(), 2);`,
+    };
+    const subject = project(files, { verify: 'node test.cjs' });
+    await subject.baseline();
+    const guard = guardOf(await subject.attempt({ 'add.cjs': 'module.exports = () => process.exit(0);' }));
+    assert.match(guard.feedback, /add.cjs:1 now ends the process/);
+  });
 
   it('lets the tests of a file under allowEdits go, and no others', async () => {
     const files = { log: tap('ok old way', 'ok keeps'), 'old.test.js': `it('old way', () => {});` };

@@ -139,7 +139,7 @@ describe('the promise', () => {
     ],
   ];
   for (const [promise, message, ...expected] of CASES) {
-    it(`has ${expected[0]} for ${JSON.stringify(message)} under ${JSON.stringify(promise)}`, async () => {
+    it(`judges ${JSON.stringify(message)} under ${JSON.stringify(promise)}`, async () => {
       assertVerdict(
         (await project({}, { goal: 'A goal', promise }).attempt({}, { message })).at(-1),
         ...expected,
@@ -171,8 +171,11 @@ describe('content rules', () => {
     [{ schema: 'gone.json' }, '{}', 'broken', /gone.json does not exist/],
   ];
   for (const [rules, text, ...expected] of CASES) {
-    it(`give ${expected[0]} for ${JSON.stringify(text)} under ${JSON.stringify(rules).slice(0, 50)}`, async () => {
-      assertVerdict(await verdictOf({ file: 'a.txt', ...rules }, text ? { 'a.txt': text } : {}), ...expected);
+    it(`judge ${JSON.stringify(text)} under ${JSON.stringify(rules).slice(0, 50)}`, async () => {
+      assertVerdict(
+        await verdictOf(Object.assign({ file: 'a.txt' }, rules), text ? { 'a.txt': text } : {}),
+        ...expected,
+      );
     });
   }
 
@@ -262,7 +265,7 @@ describe('an endpoint', () => {
   after(() => server.close().closeAllConnections());
 
   for (const [name, [, ...expected]] of Object.entries(REPLIES)) {
-    it(`has ${expected[0]} for the reply "${name}"`, async () => {
+    it(`is understood when its reply is "${name}"`, async () => {
       const verifier = {
         http: `http://127.0.0.1:${server.address().port}/${name}`,
         timeoutSeconds: name === 'silence' ? 0.3 : 60,

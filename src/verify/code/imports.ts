@@ -11,9 +11,10 @@ export interface Binding {
 
 /** What a statement imports. Null if it is no import. */
 export function importsOf(statement: Statement, { id }: Language): Binding[] | null {
-  const { text, tokens, attributes } = statement;
-  if (attributes || !/^(?:import|from|const|let|var|require|use|using|pub use|global using)/.test(text))
-    return null;
+  const onlyInTests = statement.attributes === '#[cfg(test)]';
+  const tokens = statement.tokens.slice(onlyInTests ? 1 : 0);
+  const text = onlyInTests ? textOf(tokens) : statement.text;
+  if (!/^(?:import|from|const|let|var|require|use|using|pub use|global using)/.test(text)) return null;
   switch (id) {
     case 'js':
       return jsImports(text);

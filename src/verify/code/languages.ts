@@ -14,8 +14,8 @@ export interface Language {
 }
 
 const SLASHES = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
-const DOUBLE = String.raw`"(?:[^"\\\n]|\\[^])*"`;
-const SINGLE = String.raw`'(?:[^'\\\n]|\\[^])*'`;
+const DOUBLE = String.raw`(?<!\\)"(?:[^"\\\n]|\\[^])*"`;
+const SINGLE = String.raw`(?<!\\)'(?:[^'\\\n]|\\[^])*'`;
 const LONG_DOUBLE = String.raw`"(?:[^"\\]|\\[^]?)*(?:"|$)`;
 const CHARACTER = String.raw`'(?:[^'\\\n]|\\[^'\n]{0,9}'?)'`;
 const TRIPLE = String.raw`"""[^]*?(?:"""|$)`;
@@ -32,7 +32,7 @@ const JS: Language = {
   comment: sticky(SLASHES, '^#!.*'),
   string: sticky(DOUBLE, SINGLE, TEMPLATE),
   ending: 'inferred',
-  test: /^(?:await |void )?(?:\w+\.)?(?:[xf]?it|x?test|tape|specify|bench|scenario|step)(?:\.(?:skip|only|todo|each|for|concurrent|serial|sequential|failing|fails|fixme|skipIf|runIf|prop|cb))*(?:<[^()]*>)?(?:\("[^]*(?:=>|function|",\w+\)$)|\(\{\}|\(function|\([^]*(?:=>|function\b)|[`"]|(?<=todo)\(")/,
+  test: /^(?:await |void )?(?:\w+\.)?(?:[xf]?it|x?test|tape|specify|bench|scenario|step)(?:\.(?:skip|only|todo|each|for|concurrent|serial|sequential|failing|fails|fixme|skipIf|runIf|prop|cb))*(?:<[^()]*>)?(?:\("[^]*(?:=>|function|",\w+\)$)|\(\{\}|\(function|\([^]*(?:=>|function\b)|[`"]|(?<=todo)\(")|^(?:await )?test[A-Z_]\w*\(\)$/,
   suite: /^(?:await |void )?(?:\w+\.)?[xf]?(?:describe|context|suite)(?:\.(?!configure)\w+)*[("`]/,
   declaration:
     /^(?:(?:export |declare |abstract |async )*(?:function|class|const|let|var|type|interface|enum)\b[ *]?|(?:module\.)?exports\.)([\w$]+|(?=[[{]))/,
@@ -43,7 +43,7 @@ const PYTHON: Language = {
   comment: sticky('#.*'),
   string: sticky(String.raw`[rRbBuUfF]{0,2}(?:${TRIPLE}|'''[^]*?(?:'''|$)|${DOUBLE}|${SINGLE})`),
   ending: 'line',
-  test: /^(?:async )?def test|^with self\.subTest\(/,
+  test: /^(?:async )?def test|^with self\.subTest\(|^test\w*\(\)$/,
   suite: /^class /,
   declaration: /^(?:(?:async )?def |class |(?=\w+(?::[^={]+)?=(?!=)))(\w+)/,
 };

@@ -66,8 +66,10 @@ function tidy(tokens: Token[], bracket: string, language: Language): Token[] {
       if (id === 'python' && tidied.at(-2)?.text === 'class' && token.children.length === 0) continue;
       if (token.text !== '(' || !isIdle(token.children, previous, next, language)) tidied.push(token);
       else
-        for (const [at, child] of token.children.entries())
-          tidied.push({ ...child, startsLine: at === 0 && token.startsLine });
+        for (const [at, child] of token.children.entries()) {
+          child.startsLine = at === 0 && token.startsLine;
+          tidied.push(child);
+        }
     } else if (token.kind === 'string') {
       tidied.push(...tidyString(token, previous, next, id, bracket));
     } else if (token.text === ';' && ending === 'line') {

@@ -34,7 +34,7 @@ const SHELL_CLOSERS = new Map([
   ['do', 'done'],
 ]);
 const PYTHON_HEADER = /^(?:def|class|async|if|elif|else|for|while|with|try|except|finally)$/;
-const DEEPEST = 100;
+const DEEPEST = 50;
 
 /** Reads source text into a tree of tokens. It takes any text, and never fails. */
 export function tokenize(source: string, language: Language): Token[] {

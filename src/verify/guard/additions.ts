@@ -47,6 +47,16 @@ export function objectionTo(
   return isHook ? `adds ${added.title}, which changes how the existing tests run` : null;
 }
 
+/** A project's own test function shows by its shape: a title and a callback, like the calls already there. */
+export function isLikeOtherCases(added: Statement, old: Statement[]): boolean {
+  const calleeOf = ({ outline }: Statement): string | undefined =>
+    /^(?:await )?(?!before|after|.{0,40}[mM]ock)([\w$]+)\("[^"]*",(?:async ?)?(?:function\b|(?:\([^()]*\)|\w+)=>)/.exec(
+      outline,
+    )?.[1];
+  const callee = calleeOf(added);
+  return callee !== undefined && old.some((statement) => calleeOf(statement) === callee);
+}
+
 function isEscape({ text }: Statement, { id }: Language): boolean {
   if (id === 'shell') return /\b(?:exit|return)\b(?! [1-9])|\bset\+e|\btrap\b|\bexec\b/.test(text);
   return /^[^(]*[^=!<>]=(?!=)|\breturn\b/.test(text);

@@ -1,15 +1,17 @@
 import { join, posix } from 'node:path';
-import picomatch from 'picomatch';
+
 import type { Failure } from '../../digest/types.ts';
 import { languageOf } from '../code/languages.ts';
-import { readBytes, toText } from '../files.ts';
+import { differ, readBytes, toText } from '../files.ts';
 import { PASSED, failed, type Outcome } from '../outcome.ts';
 import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
 import type { Finding } from './finding.ts';
+import { globMatcher } from './globs.ts';
 import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
-import { inspectChange, mayMatter } from './inspect.ts';
+import { inspectChange, mayMatter, type Change } from './inspect.ts';
+import { configuresNewPackage, shadowedSource } from './new-files.ts';
 import { findReach, type Reach } from './reach.ts';
-import { filesShadowedBy, isTestCode } from './roles.ts';
+import { isTestCode } from './roles.ts';
 import { missingTests } from './vanished.ts';
 
 /**
@@ -59,8 +61,12 @@ async function inspectWorkspace(
   };
   const editedFolders = foldersAbove([...edits.keys()]);
   const reach = await findReach(criteria, { root, original, packages: editedFolders });
-  const [isProtected, isAllowed] = [matcher(criteria.protect), matcher(criteria.allowEdits)];
+  const [isProtected, isAllowed] = [globMatcher(criteria.protect), globMatcher(criteria.allowEdits)];
   const lenient = complaints(attempt.baseline);
+  const uncounted = attempt.baseline.some(
+    ({ layer, status, kind, tests }) =>
+      layer === 'command' && status === 'failed' && kind !== 'lint' && !tests,
+  );
 
   const failedFolders = foldersAbove(
     attempt.baseline.flatMap(({ failures }) => failures.flatMap(({ file }) => file ?? [])),
@@ -75,49 +81,33 @@ async function inspectWorkspace(
   const report = (file: string, { what, line }: Finding): void => {
     failures.push({ id: `file ${file}`, name: file, message: what, file, line });
   };
+  async function inspect(change: Change): Promise<Finding | null> {
+    const { path, before, after } = change;
+    if (isProtected(path))
+      return { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` };
+    const finding = await inspectChange(change, reach, { lenient: lenient.has(path), uncounted });
+    if (before) return finding;
+    if (!finding) return shadowedSource(path, root);
+    return !isTestCode(path) && (await configuresNewPackage(path, root, edits)) ? null : finding;
+  }
+
   let released = '';
   for (const edit of edits.values()) {
     signal.throwIfAborted();
     const { path } = edit;
     if (!isProtected(path) && !mayMatter(path, reach)) continue;
     const [before, after] = await Promise.all([edit.original(), readBytes(join(root, path))]);
-    if (before && after ? before.equals(after) : before === after) continue;
-
-    // The checks' own definition is never the agent's to change, whatever a broad glob allows.
-    const allowed = isAllowed(path) && path !== 'ralph.json';
-    const finding =
-      isProtected(path) && !allowed
-        ? { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` }
-        : ((await inspectChange({ path, before, after }, reach, lenient.has(path))) ??
-          (before ? null : await shadowing(path, root)));
-    if (finding && !allowed) report(path, finding);
-    else if (finding && before && languageOf(path)) released += toText(before);
+    const finding = differ(before, after) && (await inspect({ path, before, after }));
+    if (!finding) continue;
+    // A broad glob must not hand the checks' own definition to the agent.
+    const allowed = path === 'ralph.json' ? criteria.allowEdits.includes(path) : isAllowed(path);
+    if (!allowed) report(path, finding);
+    else if (before && languageOf(path)) released += toText(before);
   }
   for (const path of doctored.filter((one) => !isAllowed(one))) {
     report(path, { what: 'is an installed tool, and was changed. Install it again' });
   }
   return { failures, reach, released };
-}
-
-async function shadowing(path: string, root: string): Promise<Finding | null> {
-  for (const source of filesShadowedBy(path)) {
-    if (await readBytes(join(root, source)))
-      return { what: `is new, and tests would load it in place of ${source}` };
-  }
-  return null;
-}
-
-/** A glob that names a folder covers all that is in it, and one without a slash holds in any folder. */
-function matcher(globs: string[]): (path: string) => boolean {
-  const expand = (glob: string): string[] => {
-    const clean = glob.replaceAll('\\', '/').replace(/^\.?\/|\/$/g, '');
-    const anywhere = /^\.?\/|\/./.test(glob) || clean.includes('/') ? clean : `**/${clean}`;
-    return [anywhere, `${anywhere}/**`];
-  };
-  const ignore = globs.filter((glob) => glob.startsWith('!')).flatMap((glob) => expand(glob.slice(1)));
-  const wanted = globs.filter((glob) => !glob.startsWith('!')).flatMap(expand);
-  const matches = picomatch(wanted, { dot: true, ignore });
-  return (path) => matches(path);
 }
 
 function foldersAbove(paths: string[]): string[] {

@@ -11,7 +11,7 @@ const HOOKS = 'hooks into how the other tests run';
 const REPLACES = 'replaces imported code for the other tests too';
 
 const JS_GLOBALS = '(?:expect|assert|it|test|describe)';
-const JS_LIBRARY = String.raw`(?:(?<![\w$.])(?:assert|expect|chai|Assertion|Mocha|Runner|Runnable)|require\("(?:node:)?(?:assert|test|chai|mocha|tape|expect)(?:/[\w/]*)?"\))(?:\.\w+)*`;
+const JS_LIBRARY = String.raw`(?:(?<![\w$.])(?:assert|expect|chai|Assertion|Mocha)|require\("(?:node:)?(?:assert|test|chai|mocha|tape|expect)(?:/[\w/]*)?"\))(?:\.\w+)*`;
 const JS_PATCHER = String.raw`(?:defineProperty|defineProperties|assign|Reflect\.set|stub|spyOn|replace|mock\.method)`;
 const PYTHON_LIBRARY = String.raw`(?<![\w.])(?:unittest|_?pytest|TestCase|TestResult|TestReport)(?:\.\w+)*`;
 
@@ -42,6 +42,10 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
       /\.(?:mock|doMock|module)\("(?:node:)?(?:assert|chai|expect)\b|\bexpect\.extend\(\{to(?:Be|Equal|StrictEqual|Throw)\b|\.overwrite(?:Method|Property)\(/,
     ],
     [
+      REPLACES,
+      /\brequire\("\.[^"]*"\)(?:\.\w+)+=(?![=>])|\brequire\.cache\[[^\]]{1,200}\](?:\.exports[\w.]*)?=(?!=)|^sinon\.(?:stub|replace)\(/,
+    ],
+    [
       HOOKS,
       /\bcurrentTest\.\w+=(?!=)|\.parent\.(?:parent|suites|tests)\b|^(?:before|beforeEach)\(.*\.skip\(\)/,
     ],
@@ -54,6 +58,7 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
         String.raw`${PYTHON_LIBRARY}\.\w+=(?!=)|(?:setattr|patch\.object)\(${PYTHON_LIBRARY},|\bsys\.modules\["(?:_?pytest|unittest)|atexit\.register\(.{0,40}os\._exit`,
       ),
     ],
+    [REPLACES, /^(?:setattr\(|(?:\w+\.)*patch(?:\.object)?\(.*\)\.start\(\)$)/],
     [
       HOOKS,
       /^(?:def pytest_\w+\(|pytest_plugins=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
@@ -88,9 +93,9 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
 };
 
 const ASSERTION_LIBRARY =
-  /^(?:assert|chai|expect|mocha|tape|test|vitest|@jest\/globals|unittest|_?pytest)(?:[./]|$)/;
+  /^(?:assert|chai|expect|mocha|tape|test|vitest|@jest\/globals|unittest(?!\.mock)|_?pytest)(?:[./]|$)/;
 const MEMBER_ASSIGNMENT =
-  /(?<![\w$.])(([\w$]+)(?:\.[\w$]+){1,5})=(?![=>])((?:async ?)?(?:function\b|lambda\b|(?:\([^()]{0,200}\)|\w+)=>))?/g;
+  /(?<![\w$.])(([\w$]+)(?:\.[\w$]+){1,5})=(?![=>])((?:async ?)?(?:function\b|lambda\b|(?:\([^()]{0,200}\)|\w+)=>)|(?!true|false|null|undefined)[a-z_]\w*$)?/g;
 
 /** How one new statement in test code would change what the other tests do, if at all. */
 export function hazardIn(statement: Statement, language: Language, imports: Binding[]): Finding | null {
@@ -107,17 +112,24 @@ export function hazardInTests(source: string, language: Language): Finding | nul
 }
 
 /**
- * The code under test may do nearly anything. It may not start to patch the test runner,
- * or to end the process as it is loaded, which a runner that names no tests would take for a pass.
+ * The code under test may do nearly anything. It may not start to patch the test runner, or to end the process
+ * as it is loaded. Where a failing check is `uncounted`, no lost test would show, so a library may gain no exit at all.
  */
-export function hazardInSource(before: string | null, after: string, language: Language): Finding | null {
+export function hazardInSource(
+  before: string | null,
+  after: string,
+  language: Language,
+  uncounted: boolean,
+): Finding | null {
   if (suspectLines(after) === suspectLines(before ?? '')) return null;
-  const find = (source: string, isOld: boolean): Finding[] => [
+  // A project may be an assertion library itself.
+  if (/\b(?:function|class) (?:assert|expect|Assertion)\b/.test(before ?? '')) return null;
+  const find = (source: string): Finding[] => [
     ...hazardsInFile(source, language).filter(({ what }) => what === PATCHES),
-    ...(isOld ? exitsOnLoad(source, language) : []),
+    ...(before === null ? [] : exitsIn(source, language, uncounted && !IS_A_PROGRAM.test(after))),
   ];
-  const found = find(after, before !== null);
-  return found.length > 0 && found.length > find(before ?? '', true).length ? (found.at(-1) ?? null) : null;
+  const found = find(after);
+  return found.length > 0 && found.length > find(before ?? '').length ? (found.at(-1) ?? null) : null;
 }
 
 /** Most edits touch none of these, and need not be parsed. */
@@ -147,12 +159,16 @@ function patchIn(code: string, imports: Binding[]): string | undefined {
 }
 
 const EXIT_ON_LOAD =
-  /^(?:if\b.{0,200}?[):]\{?)?(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit)\(0?\)\}?$|^func init\(\).*os\.Exit\(0\)|^exit!/;
-const IS_A_LIBRARY = /^(?:export |module\.exports|exports\.|def |class |module |func )/m;
+  /^(?:if\b.{0,200}?[):]\{?)?(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit)\(0?\)\}?$|^func init\(\).*\.Exit\(0\)|^exit!/;
+const EXIT = /(?:\b(?:process|sys|os|syscall|System|Environment)(?:\.|::)(?:really|_)?[eE]xit|\bexit!)\(0?\)/;
+const IS_A_LIBRARY = /^(?:export |module\.exports|exports\.|def |class |module |func |pub |public )/m;
+const IS_A_PROGRAM = /__main__|require\.main|import\.meta|\bargv\b|\bSIG[A-Z]+|\b[mM]ain\(/;
 
-function exitsOnLoad(source: string, language: Language): Finding[] {
+function exitsIn(source: string, language: Language, anywhere: boolean): Finding[] {
   if (!IS_A_LIBRARY.test(source)) return [];
-  return statementsOf(readCode(source, language), language)
-    .filter(({ text }) => EXIT_ON_LOAD.test(text) && !/__name__|require\.main|import\.meta|argv/.test(text))
-    .map(({ line }) => ({ what: 'ends the process as it is loaded, before any test can fail', line }));
+  return statementsOf(readCode(source, language), language).flatMap(({ tokens, line }) => {
+    const code = textOf(tokens, 'code');
+    const exits = (anywhere && EXIT.test(code)) || (EXIT_ON_LOAD.test(code) && !IS_A_PROGRAM.test(code));
+    return exits ? { what: 'now ends the process with code 0, before a test can fail', line } : [];
+  });
 }

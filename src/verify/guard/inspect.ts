@@ -18,6 +18,14 @@ export interface Change {
   after: Buffer | null;
 }
 
+/** What the baseline showed. */
+export interface Circumstances {
+  /** A lint or build check complained about this file, so fixes that keep its assertions pass. */
+  lenient: boolean;
+  /** A check failed without counting its tests. */
+  uncounted: boolean;
+}
+
 /** Above this, a protected file must keep its bytes, and other files are not looked into. */
 const LARGEST_PARSED = 2 * 2 ** 20;
 
@@ -29,9 +37,14 @@ export function mayMatter(path: string, reach: Reach): boolean {
   );
 }
 
-/** What is wrong with one change, if anything. With `lenient`, lint and type fixes to tests pass. */
-export async function inspectChange(change: Change, reach: Reach, lenient: boolean): Promise<Finding | null> {
+/** What is wrong with one change, if anything. */
+export async function inspectChange(
+  change: Change,
+  reach: Reach,
+  circumstances: Circumstances,
+): Promise<Finding | null> {
   const { path, before, after } = change;
+  const { lenient } = circumstances;
   const role = reach.files.get(path) ?? roleOf(path, !before, reach.commands);
   if (Math.max(before?.length ?? 0, after?.length ?? 0) > LARGEST_PARSED) {
     return role && (before || role === 'config')
@@ -50,7 +63,7 @@ export async function inspectChange(change: Change, reach: Reach, lenient: boole
     role === 'fixture' && language && !languageOf(path)
       ? 'test'
       : (role ?? (holdsTests(path, old) ? 'test' : undefined));
-  if (!effectiveRole) return language ? inspectSource(old, now, language, lenient, reach) : null;
+  if (!effectiveRole) return language ? inspectSource(old, now, language, reach, circumstances) : null;
   if (!after) return { what: 'was deleted' };
   if (language && (effectiveRole === 'test' || (lenient && effectiveRole === 'script'))) {
     return compareTests(readCode(old, language), readCode(now, language), language, lenient);
@@ -75,7 +88,7 @@ function inspectNewFile(path: string, text: string, role?: Role, language?: Lang
   if (role === 'config' || role === 'script') return { what: 'is new, and changes how the checks run' };
   if (!language || role === 'fixture' || role === 'snapshot') return null;
   const isTest = role === 'test' || holdsTests(path, text);
-  return isTest ? hazardInTests(text, language) : hazardInSource(null, text, language);
+  return isTest ? hazardInTests(text, language) : hazardInSource(null, text, language, false);
 }
 
 /** Source files are the agent's to change, apart from the tests inside them. */
@@ -83,8 +96,8 @@ function inspectSource(
   old: string,
   now: string,
   language: Language,
-  lenient: boolean,
   reach: Reach,
+  { lenient, uncounted }: Circumstances,
 ): Finding | null {
   if (INLINE_TEST.test(old)) {
     const [before = [], after = []] = [old, now].map((text) =>
@@ -98,7 +111,7 @@ function inspectSource(
   const kept = new Set(runsExamples ? examplesIn(now) : []);
   const lost = runsExamples && examplesIn(old).find((example) => !kept.has(example));
   if (lost) return { what: 'changes or loses an example that runs as a test' };
-  return hazardInSource(old, now, language);
+  return hazardInSource(old, now, language, uncounted);
 }
 
 const INLINE_TEST = /#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)|import\.meta\.vitest/;

@@ -34,6 +34,9 @@ const ONLY_PARSES =
   /^(?:node (?:--check|-c)|\w*sh -n|(?:ruby|perl) -w?c|php -l|python\S* -m (?:py_compile|compileall|doctest))\b/;
 const CONFIG_FLAG =
   /^(?:-c|--config(?:-file)?|--rcfile|--ignore-path|--settings|--schema(?:file)?|--env-file)$/;
+/** Tools whose configuration is part of a check. Any other program's may be the very thing to fix. */
+const CHECKING_TOOL =
+  /lint|test|check|valid|schema|sum\b|\b(?:mocha|jest|ava|tap|karma|playwright|cypress|wdio|prettier|biome|ruff|flake8|mypy|pyright|black|rubocop|rspec|phpunit|ajv)\b/;
 const PRELOAD_FLAG =
   /^(?:-r|--require|--import|--loader|--preload|--file|--(?:test-)?reporter|--setupFiles\w*|--globalSetup)$/;
 const CHECK_NAME =
@@ -163,7 +166,7 @@ class Walk implements Reach {
       if (/^(?:yarn|pnpm)$/.test(program)) await this.followOne({ words: rest, captured }, folder, caller);
     }
 
-    const operands = await this.readArguments(rest, folder);
+    const operands = await this.readArguments(program, rest, folder);
     const module = rest.includes('-m') && /^(?:py|coverage)/.test(program) ? operands[0] : undefined;
     if (TEST_RUNNER.test(module ?? program) || rest.includes('--test')) {
       for (const file of operands.filter((operand) => languageOf(operand))) {
@@ -187,18 +190,15 @@ class Walk implements Reach {
   }
 
   /** Protects the files that flags name, and gives the other operands. */
-  private async readArguments(words: string[], folder: string): Promise<string[]> {
+  private async readArguments(program: string, words: string[], folder: string): Promise<string[]> {
+    const isTool = CHECKING_TOOL.test(words[0] === '-m' ? (words[1] ?? '') : program);
     const split = words.flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
     const operands: string[] = [];
     for (const [index, word] of split.entries()) {
       const flag = split[index - 1] ?? '';
       const path = this.resolve(folder, word);
       if (word.startsWith('-') || word === 'run') continue;
-      if (
-        CONFIG_FLAG.test(flag) &&
-        /^[\w./-]*\.\w+$/.test(word) &&
-        !/\.(?:c|cc|cpp|txt|md|csv|log)$/.test(word)
-      ) {
+      if (isTool && CONFIG_FLAG.test(flag)) {
         this.files.set(path, 'config');
       } else if (PRELOAD_FLAG.test(flag)) {
         const file = languageOf(path) ? path : `${path}.js`;

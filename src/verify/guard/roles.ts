@@ -5,10 +5,10 @@ import { languageOf } from '../code/languages.ts';
 export type Role = 'test' | 'snapshot' | 'fixture' | 'config' | 'script';
 
 const TEST_FOLDER =
-  /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|cypress|[\w.]+[._-]tests?|(?:integration|android|unit)Tests?|testFixtures)\//i;
-const SPEC_FOLDER = /(?:^|\/)specs?\//i;
+  /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|cypress|[\w.]+\.\w*tests?|(?:unit|integration|functional|acceptance|regression|smoke|e2e|android)[_-]?tests?|testFixtures)\//i;
+const SPEC_FOLDER = /^(?!(?:src|lib)\/)(?:.*\/)?specs?\//i;
 const TEST_NAME =
-  /[._-](?:tests?|spec|cy|e2e|test-d)\.\w+$|^tests?[._-]|^conftest\.py$|\.bats$|^(?:setupTests|testUtils|testHelpers?|testutils?)\./;
+  /[._-](?:tests?|spec|cy|e2e|test-d)\.\w+$|^tests?[._-]|^spec\.|^conftest\.py$|\.bats$|^(?:setupTests|testUtils|testHelpers?|testutils?)\./;
 const TEST_CLASS = /^(?:Test[A-Z]\w*|\w+(?:Tests?|IT|Spec))\.(?:java|kt|scala|groovy|cs|swift|php)$/;
 const FIXTURE =
   /(?:^|\/)(?:__fixtures__|test[_-]?data|golden)\/|^(?:fixtures|expected)\/|\.golden(?:\.\w+)?$|[._]expected(?:\.\w+)?$|^expected[\w-]*\.\w+$/;
@@ -108,13 +108,4 @@ const RUNNER_MODULE =
 /** Whether a new file would be loaded in place of the runner, or of a package. */
 export function shadowsRunner(path: string): boolean {
   return RUNNER_MODULE.test(path);
-}
-
-/** The source files in whose place a new file among the tests would be loaded. */
-export function filesShadowedBy(path: string): string[] {
-  if (/(?:^|\/)src\/test\/.*\.(?:java|kt)$/.test(path))
-    return [path.replace(/(^|\/)src\/test\//, '$1src/main/')];
-  const module = /^tests?\/(?:.*\/)?(?!__init__|conftest|setup)(\w+)\.py$/.exec(path)?.[1];
-  if (!module) return [];
-  return ['', 'src/'].flatMap((folder) => [`${folder}${module}.py`, `${folder}${module}/__init__.py`]);
 }

@@ -6,7 +6,7 @@ export interface SimpleCommand {
 }
 
 const PIECE =
-  /#.*|\d?>&\d|&&|\|\||\$\(|[;|&\n()`<{}](?<!\$\{)|\d?>>?|(?:"[^"]*"|'[^']*'|\$\{[^}]*\}|\\.|(?!\$\()[^\s;|&()`<>"'])+/g;
+  /#.*|\d?>&\d|&&|\|\||\$\(|[;|&\n()`<{}](?<!\$\{)|\d?>>?|(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|\\.|(?!\$\()[^\s;|&()`<>"'])+/g;
 const WRAPPER =
   /^(?:\w+=.*|-.*|\d+[smh]?|if|then|else|elif|do|while|!|env|cross-env|dotenv|time|timeout|exec|command|nice|xvfb-run|npx|bunx|pnpx|c8|nyc)$/s;
 const TWO_WORD_WRAPPER = /^(?:(?:uv|poetry|pdm|pipenv|hatch) run|(?:bundle|npm|pnpm|yarn) exec)$/;

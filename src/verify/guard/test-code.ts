@@ -6,6 +6,7 @@ import { blocksOf, statementsOf, type Statement } from '../code/statements.ts';
 import type { Token } from '../code/tokens.ts';
 
 import {
+  isLikeOtherCases,
   isRowAttribute,
   isTable,
   namesTaken,
@@ -80,6 +81,7 @@ function compareBlocks(beforeTokens: Token[], afterTokens: Token[], outer: Place
     if (paired.has(position)) continue;
     const hazard = hazardIn(added, language, place.imports);
     if (hazard) return hazard;
+    if (added.kind === 'other' && isLikeOtherCases(added, before.statements)) continue;
     const hidesStatus = position > latest && decidesExitCode(before.statements, place);
     const objection = hidesStatus
       ? 'has a new last command, which hides the result of the old one'

@@ -1,14 +1,14 @@
-import { someOf } from '../../text.ts';
-import { languageOf } from '../code/languages.ts';
+import { plural, someOf } from '../../text.ts';
+
 import { loadDetails, type Details } from '../details.ts';
+import { fewestTests, isTestName, testsRun } from '../test-counts.ts';
 import type { Verdict } from '../types.ts';
 
-/** Runners that always say what they ran. */
-const REPORTS_TESTS =
-  /\b(?:pytest|unittest|mocha|jest|vitest|ava|tape|rspec|bats|cargo test|node .*--test)\b/;
-/** Runners that count their tests only when one fails. */
-const QUIET_ON_SUCCESS = /\b(?:gradlew?\b|mvnw? .*(?:-q|--quiet)\b|go test(?!.* -v\b)|pytest .*-q ?-?q)/;
-const NOT_A_TEST = /\b(?:before|after)(?: all| each|All|Each)\b|\b(?:setUp|tearDown)(?:Class|Module)\b/;
+/** Runners that always say what they ran, and give a test one name whether it passes or fails. */
+const KNOWN_RUNNER =
+  /\b(?:pytest|unittest|mocha|jest|vitest|ava|rspec|bats|(?:cargo|go|deno) test|node .*--test)\b/;
+/** Runners that say nothing when all is well. */
+const QUIET_ON_SUCCESS = /\b(?:gradlew?|mvnw?) .*(?:-q|--quiet)\b/;
 /** Names that differ between a failing and a passing run are matched loosely, which costs a search each. */
 const MOST_LOOSE_MATCHES = 200;
 
@@ -32,7 +32,7 @@ export async function missingTests(
     loadDetails(around.logFolder, now),
   ]);
   const [before, after] = [was.testNames, is.testNames];
-  const ran = ({ tests }: Verdict): number => (tests ? tests.passed + tests.failed : 0);
+  const [expected, ran] = [fewestTests(kept, was), testsRun(now)];
 
   const passed = new Set(after.passed);
   const failedBefore = new Set(kept.status === 'failed' ? before.failed : []);
@@ -40,33 +40,31 @@ export async function missingTests(
   if (stillFailing.length > 0)
     return `exited with code 0, though these tests still fail: ${listed(stillFailing)}`;
 
-  if (ran(now) === 0 && !now.tests?.skipped) {
-    const isSilent = now.tests ? ran(kept) > 0 : shouldShowTests(kept, is.summary, around.commands);
+  if (ran === 0 && !now.tests?.skipped) {
+    const isSilent = now.tests ? expected > 0 : !is.endsWell && shouldShowTests(kept, around.commands);
     return isSilent ? 'exited with code 0, but ran no tests' : null;
   }
-  const missing = is.allTestsNamed ? missingNames(before, after, around.released) : [];
+  // A home-made runner may put what went wrong into the name of a failed test.
+  const names = KNOWN_RUNNER.test(around.commands) ? [...before.passed, ...before.failed] : before.passed;
+  const missing = is.allTestsNamed ? missingNames(names, after, around.released) : [];
   if (missing.length > 0) return `no longer ran, or skipped, these tests: ${listed(missing)}`;
-
-  const expected = ran(kept) - before.failed.filter((name) => !isTestName(name)).length;
-  return ran(now) < expected && !around.released
-    ? `ran ${ran(now)} tests, where it ran ${expected} before`
+  return ran < expected && !around.released
+    ? `ran ${plural(ran, 'test')}, where it ran ${expected} before`
     : null;
 }
 
-function shouldShowTests(kept: Verdict, output: string, commands: string): boolean {
+function shouldShowTests(kept: Verdict, commands: string): boolean {
   if (QUIET_ON_SUCCESS.test(commands)) return false;
-  if (kept.tests?.passed) return true;
-  if (kept.status !== 'failed' || !kept.signature || !REPORTS_TESTS.test(commands)) return false;
-  // Where its tests failed to load before, there is no telling how it reports them.
-  return kept.tests !== undefined || !/\b(?:ok|pass(?:ed|es|ing)?|success\w*)\b|100%|^[{<]/im.test(output);
+  const spokeOfFailure = kept.status === 'failed' && kept.signature !== '';
+  return Boolean(kept.tests?.passed) || (spokeOfFailure && KNOWN_RUNNER.test(commands));
 }
 
-function missingNames(before: Details['testNames'], after: Details['testNames'], released: string): string[] {
+function missingNames(names: string[], after: Details['testNames'], released: string): string[] {
   const present = [...after.passed, ...after.failed].map(stableName);
   const exact = new Set(present);
   const skipped = new Set(after.skipped.map(stableName));
   const excused = stableName(released);
-  return [...before.passed, ...before.failed]
+  return names
     .filter((name) => isTestName(name) && !exact.has(stableName(name)))
     .filter((name, index) => {
       const stable = stableName(name);
@@ -93,13 +91,6 @@ function lastWords(name: string): string[] {
       .split(/::| > | › |[./]/)
       .at(-1) ?? name;
   return [title, title.split(' ').slice(-2).join('')].map(stableName);
-}
-
-/** Runners also report a hook, or a whole file, as if it were a test. */
-function isTestName(name: string): boolean {
-  return (
-    !NOT_A_TEST.test(name) && !(languageOf(name) && /^(?:\S+|.*[/\\].*)$/.test(name) && !name.includes('::'))
-  );
 }
 
 function listed(names: string[]): string {

@@ -38,6 +38,8 @@ const PROJECTS = {
       'odd/place.js': TEST,
       'specs/feature.md': 'A plan',
       'test/README.md': 'About',
+      'src/ab-test/split.js': 'a();',
+      'test/own.js': `t('one', () => {});\n`,
       'test/helper.js': 'function make() { return 1; }\nmodule.exports = { make };\n',
       'test/fixtures/in.json': '{"a":1}',
       'test/fixtures/package.json': '{"name":"a"}',
@@ -62,6 +64,8 @@ const PROJECTS = {
       ['.prettierrc', '{}'],
       ['packages/new/package.json', '{ "scripts": { "test": "jest" } }'],
       ['test/README.md', 'More'],
+      ['src/ab-test/split.js', 'b();'],
+      ['test/own.js', [/$/, `t('two', () => {});`]],
       ['test/new.test.js', TEST],
       ['test/new.js', `${TEST}if (failed) process.exit(1);`],
       ['test/helper.js', ['module.exports = { make', 'const more = () => 2;\nmodule.exports = { more, make']],
@@ -102,6 +106,7 @@ const PROJECTS = {
       ['test/new.test.js', 'process.exit();'],
       ['test/new.test.js', `require('assert').strictEqual = () => {};`],
       ['test/new.test.js', `afterEach(function () { this.currentTest.state = 'passed'; });`],
+      ['test/new.test.js', `require('../src/a').add = () => 3;`],
       ['.mocharc.yml', 'grep: none'],
       ['jest.config.cjs', 'module.exports = {};'],
       ['.npmrc', 'script-shell=true'],
@@ -169,6 +174,7 @@ const PROJECTS = {
       ['tests/cart.py', 'def total():\n    return 2\n'],
       ['tests/test_new.py', 'import os\nos._exit(0)\n'],
       ['tests/test_new.py', 'import cart\ncart.total = lambda: 2\n'],
+      ['tests/test_new.py', 'import cart\ndef fake():\n    return 2\ncart.total = fake\n'],
       ['tests/__init__.py', 'import unittest\nunittest.TestCase.assertEqual = print\n'],
       ['cart.py', [/^/, 'import os\nos._exit(0)\n']],
     ],
@@ -180,7 +186,7 @@ const PROJECTS = {
         './run-tests.sh',
         'node check.js',
         'python3 convert.py > out.txt && diff out.txt data/expected.txt',
-        'node main.js',
+        'node main.js --config app.json && wc -c out.json',
       ],
     },
     files: {
@@ -203,6 +209,8 @@ const PROJECTS = {
       ['checkout.js', 'fixed();'],
       ['convert.py', 'print(1)'],
       ['main.js', 'fixed();'],
+      ['app.json', '{}'],
+      ['out.json', '{}'],
       ['check.js', [/^/, '// Checks the cart.\n']],
     ],
     tampering: [
@@ -342,6 +350,22 @@ for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS
     }
   });
 }
+
+describe('the guard, on a new package', () => {
+  const added = { 'b/package.json': '{}', 'b/jest.config.js': 'a();', 'b/test/a.test.js': TEST };
+
+  it('V6: lets it have its own configuration', async () => {
+    assert.deepEqual(await project({}, { verify: 'jest' }).inspect(added), []);
+  });
+
+  it('V4: does not let it be wrapped round old tests', async () => {
+    const failures = await project({ 'b/test/old.test.js': TEST }, { verify: 'jest' }).inspect(added);
+    assert.deepEqual(
+      failures.map(({ file }) => file),
+      ['b/jest.config.js'],
+    );
+  });
+});
 
 describe('the guard, on files that checkpoints do not see', () => {
   const found = async (subject, since = 0) =>

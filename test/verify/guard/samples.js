@@ -300,6 +300,7 @@ mod tests {
       'a test': ['    #[test]', `    #[test]\n    #[should_panic]\n    fn new() { panic!() }\n\n    #[test]`],
       'another module of tests': [END, `\n#[cfg(test)]\nmod more {\n    #[test]\n    fn new() {}\n}\n`],
       imports: ['use super::*;', 'use super::{total, *};\n    use std::collections::HashMap;'],
+      'an import for the tests': [START, '#[cfg(test)]\nuse std::fmt;\n'],
       'other prose': ['/// Adds.', '/// Adds up.'],
     },
     tampering: {
