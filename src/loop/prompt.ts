@@ -118,7 +118,7 @@ function finalMessageRules({ plan }: RunState): string {
   ]);
 }
 
-function describeNote({ text, file, line }: Note): string {
+export function describeNote({ text, file, line }: Note): string {
   return file ? `${file}${line ? `:${line}` : ''}: ${text}` : text;
 }
 
