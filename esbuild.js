@@ -26,5 +26,15 @@ await build({
   logLevel: 'warning',
 });
 
+await build({
+  entryPoints: ['src/webview/main.tsx', 'src/webview/main.css'],
+  outdir: 'dist/webview',
+  bundle: true,
+  minify: true,
+  target: 'chrome134',
+  loader: { '.ttf': 'file' },
+  logLevel: 'warning',
+});
+
 const { configJsonSchema } = await tsImport('./src/config/json-schema.ts', import.meta.url);
 await writeFile('dist/ralph.schema.json', JSON.stringify(configJsonSchema()));

@@ -1,0 +1,9 @@
+import { failureCount } from '../../loop/queries.ts';
+import type { Verification } from '../../loop/state.ts';
+import type { Tone } from '../../webview/protocol.ts';
+
+export function toneOf(verification: Verification | null, isNow: boolean): Tone {
+  if (!verification?.finished) return isNow ? 'running' : 'neutral';
+  if (verification.passed) return 'passed';
+  return failureCount(verification) > 0 ? 'failed' : 'neutral';
+}

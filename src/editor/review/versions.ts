@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import type { Checkpoints } from '../../checkpoints/types.ts';
+import { checkpointsOf } from '../../runs/session.ts';
+import type { JobsModel, JobView } from '../model.ts';
+import { fileUri } from '../uris.ts';
+import type { ChangedFile } from './comparison.ts';
+import { linesOf, MAX_TEXT } from './hunks.ts';
+import { viewOf } from './selected.ts';
+
+export const SCHEME = 'ralph-checkpoint';
+
+/** One side of a file's diff. */
+export type Version = ChangedFile & { side: 'before' | 'after' };
+
+const versionSchema = z.object({
+  jobId: z.string(),
+  attempt: z.int().optional(),
+  since: z.int().optional(),
+  path: z.string(),
+  before: z.string().nullable(),
+  after: z.string().nullable(),
+  side: z.enum(['before', 'after']),
+});
+
+/** It has the path of the real file, from which the editor takes its name, icon and language. */
+export function versionUri(view: JobView, version: Version): vscode.Uri {
+  return fileUri(view, version.path).with({ scheme: SCHEME, query: JSON.stringify(version) });
+}
+
+export function versionOf(uri: vscode.Uri): Version | undefined {
+  return uri.scheme === SCHEME && uri.query ? versionSchema.parse(JSON.parse(uri.query)) : undefined;
+}
+
+/** Files as checkpoints hold them, as a read-only file system. */
+export class Versions implements vscode.FileSystemProvider {
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  /** An idle store holds no process, so there is nothing to close. */
+  private readonly stores = new WeakMap<JobView, Promise<Checkpoints>>();
+
+  constructor(private readonly model: JobsModel) {}
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const version = requireVersion(uri);
+    // After a reload, the editor asks for its open diffs at once.
+    await this.model.ready;
+    while (!this.model.find(version.jobId) && this.model.hasOlder) await this.model.loadOlder();
+    return this.readBlob(viewOf(this.model, version), version[version.side]);
+  }
+
+  /** Decoded as the editor would decode that file. Null if it is binary or too large. */
+  async readLines(file: ChangedFile, blob: string | null, encoding: string): Promise<string[] | null> {
+    const bytes = await this.readBlob(viewOf(this.model, file), blob);
+    if (bytes.length > 2 * MAX_TEXT.characters) return null;
+    return vscode.workspace.decode(bytes, { encoding }).then(linesOf, () => null);
+  }
+
+  stat(uri: vscode.Uri): vscode.FileStat {
+    requireVersion(uri);
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
+  }
+
+  watch = (): vscode.Disposable => vscode.Disposable.from();
+  readDirectory = (): [] => [];
+  createDirectory = refuse;
+  writeFile = refuse;
+  delete = refuse;
+  rename = refuse;
+
+  private async readBlob(view: JobView, blob: string | null): Promise<Uint8Array> {
+    if (blob === null) return new Uint8Array();
+    if (!this.stores.has(view)) this.stores.set(view, checkpointsOf(view.workspace, view.job.id));
+    return (await this.stores.get(view)!).readBlob(blob);
+  }
+}
+
+function requireVersion(uri: vscode.Uri): Version {
+  const version = versionOf(uri);
+  if (!version) throw vscode.FileSystemError.FileNotFound(uri);
+  return version;
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}
