@@ -21,7 +21,8 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
     return failed(`The folder ${check.cwd}, in which this check runs, no longer exists.`);
   }
 
-  const env = { CI: 'true', ...check.env };
+  // Python would take its cached bytecode for current after an edit that keeps a file's size and second.
+  const env = { CI: 'true', PYTHONDONTWRITEBYTECODE: '1', ...check.env };
   const seconds = check.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const junit = check.junit ? { file: resolve(cwd, check.junit), notBefore: Date.now() } : undefined;
   const recorder = await recordLog(join(logFolder, log), { env: { ...process.env, ...env }, root });
