@@ -63,7 +63,7 @@ async function pointToRival(model: JobsModel, { root }: Workspace): Promise<bool
 }
 
 function checkpointProgress(cancel: () => void): {
-  report(done: number, all: number): void;
+  report: (done: number, all: number) => void;
   showIfSlow(): void;
   close(): void;
 } {
