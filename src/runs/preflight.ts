@@ -1,4 +1,4 @@
-import { relative, resolve, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { detectAgents } from '../agents/registry.ts';
 import type { AgentPreferences } from '../agents/types.ts';
 import { loadConfig } from '../config/load.ts';
@@ -57,6 +57,11 @@ export async function preflight({ root }: Workspace, choices: Choices): Promise<
     ...config.budget,
     ...choices.budget,
   };
+  if (choices.worktree && list && (list.file.startsWith('../') || isAbsolute(list.file))) {
+    throw new RalphError('tasks', 'For a run in a worktree, the task list must be inside the workspace.');
+  }
+  // The task file may well be an ignored one.
+  const copy = [...config.worktree.copy, ...(list ? [list.file] : [])];
   const { rollBackRegressions, keepConversation, replanEvery } = config;
   return {
     run: {
@@ -71,9 +76,7 @@ export async function preflight({ root }: Workspace, choices: Choices): Promise<
       review: choices.review ?? config.review,
     },
     list,
-    worktree: choices.worktree
-      ? { setup: config.worktree.setup ?? criteria.install, copy: config.worktree.copy }
-      : null,
+    worktree: choices.worktree ? { setup: config.worktree.setup ?? criteria.install, copy } : null,
   };
 }
 

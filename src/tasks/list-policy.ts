@@ -1,7 +1,7 @@
 import type { Ending } from '../loop/ending.ts';
 import type { RunState } from '../loop/state.ts';
 import { oneLine, plural, someOf } from '../text.ts';
-import type { ListEvent, ListState, TaskState } from './list-state.ts';
+import { isDone, isLeft, type ListEvent, type ListState } from './list-state.ts';
 
 export type ListStep =
   | Extract<ListEvent, { type: 'task_started' | 'task_settled' }>
@@ -44,10 +44,6 @@ export function passedEnding(list: ListState): Ending {
 /** "3 of 5 tasks done". */
 export function describeProgress({ tasks }: ListState): string {
   const required = tasks.filter(({ status }) => status !== 'optional');
-  const done = required.filter(({ status }) => status === 'verified' || status === 'done');
+  const done = required.filter(isDone);
   return `${done.length} of ${plural(required.length, 'task')} done`;
-}
-
-function isLeft({ status }: TaskState): boolean {
-  return status === 'set_aside' || status === 'skipped';
 }

@@ -10,7 +10,7 @@ import { isStuck, nextListStep, passedEnding } from './list-policy.ts';
 import { type ListEvent, listFold, type ListPlan, type ListState, taskRunId } from './list-state.ts';
 import { setAside, settleVerified } from './settle.ts';
 import { planForTask } from './task-plan.ts';
-import { takeBackTicks, untickedSinceRevert } from './ticks.ts';
+import { changedTasks, takeBackTicks } from './ticks.ts';
 
 type ListJournal = Journal<ListState, ListEvent>;
 
@@ -36,18 +36,17 @@ async function takeTasks(session: LiveSession, journal: ListJournal, resume?: Am
   const list = journal.state;
   const reader = new JobReader(session.workspace, session.jobId);
   const readRuns = async (): Promise<RunState[]> => (await reader.read())!.runs;
-  if (resume)
-    await journal.append({
-      type: 'list_resumed',
-      reopened: await tasksToReopen(session, list, await readRuns()),
-      ...resume,
-    });
+  const wasClosing = list.ending !== null && list.open?.task === null;
+  if (resume) await journal.append({ type: 'list_resumed', ...resume });
+  await session.prepare();
+  if (wasClosing) await followFile(session, journal);
 
   for (;;) {
     if (list.open) {
       const ending = await finishOpenRun(session, journal, await readRuns(), resume);
       if (ending) return ending;
     }
+    await followFile(session, journal);
     const step = nextListStep(list, await readRuns());
     if (step.type === 'end') return step.ending;
     if (session.signal.aborted) return CANCELLED;
@@ -97,13 +96,8 @@ async function finishOpenRun(
   return null;
 }
 
-/** Once a list has run to its end, resuming it gives what was left another try. So does reverting a task. */
-async function tasksToReopen({ root }: Session, list: ListState, runs: RunState[]): Promise<string[]> {
-  const ranToEnd =
-    list.ending !== null && !list.open && list.tasks.every(({ status }) => status !== 'pending');
-  const left = list.tasks.filter(
-    ({ status }) => ranToEnd && (status === 'set_aside' || status === 'skipped'),
-  );
-  const userReverted = runs.at(-1)?.reverts.some(({ by }) => by === 'user');
-  return [...left.map(({ task }) => task.id), ...(userReverted ? await untickedSinceRevert(root, list) : [])];
+/** The agent's ticks are always taken back, so between tasks the file says what the user wants. */
+async function followFile({ root }: Session, journal: ListJournal): Promise<void> {
+  const tasks = await changedTasks(root, journal.state);
+  if (tasks) await journal.append({ type: 'tasks_changed', tasks });
 }

@@ -3,10 +3,10 @@ import type { Ending } from '../loop/ending.ts';
 import { amend, type Amendments, type RunPlan } from '../loop/plan.ts';
 import type { Task } from './files/types.ts';
 
-/** Frozen when the list starts, so that the agent cannot shorten it. */
 export interface ListPlan {
   /** Relative to the workspace. */
   file: string;
+  /** As they were when the list started. */
   tasks: Task[];
   commit: boolean;
   /** The pattern for each task's run. Its goal, if any, is shared context. */
@@ -15,7 +15,7 @@ export interface ListPlan {
 
 export interface TaskState {
   task: Task;
-  /** `done` was ticked before the list started. */
+  /** `done` was ticked by the user. */
   status: 'pending' | 'running' | 'verified' | 'set_aside' | 'skipped' | 'done' | 'optional';
   /** Why it was set aside or skipped, or a remark on its commit. */
   why: string;
@@ -38,8 +38,9 @@ export type ListEvent =
   | { type: 'list_started'; id: string; plan: ListPlan }
   | { type: 'task_started'; taskId: string | null }
   | { type: 'task_settled'; taskId: string; status: 'verified' | 'set_aside' | 'skipped'; why: string }
-  /** `reopened` are tasks to take up again. */
-  | ({ type: 'list_resumed'; reopened: string[] } & Amendments)
+  /** The file, read between two tasks, no longer says what the list holds. */
+  | { type: 'tasks_changed'; tasks: Task[] }
+  | ({ type: 'list_resumed' } & Amendments)
   | ({ type: 'list_ended' } & Ending);
 
 export const listFold: Fold<ListState, ListEvent> = { start, apply };
@@ -48,12 +49,7 @@ export const taskRunId = (listId: string, index: number): string => `${listId}/$
 
 function start(first: ListEvent & Stamp): ListState {
   if (first.type !== 'list_started') throw new Error(`a task list cannot start with ${first.type}`);
-  const tasks = first.plan.tasks.map((task): TaskState => ({
-    task,
-    status: task.done ? 'done' : task.optional ? 'optional' : 'pending',
-    why: '',
-    runs: [],
-  }));
+  const tasks = first.plan.tasks.map((task) => stateOf(task));
   return {
     id: first.id,
     plan: first.plan,
@@ -80,17 +76,48 @@ function apply(list: ListState, event: ListEvent & Stamp): void {
       Object.assign(byId(event.taskId)!, { status: event.status, why: event.why });
       list.open = null;
       return;
-    case 'list_resumed':
+    case 'tasks_changed': {
+      const earlier = new Map(list.tasks.map((state) => [state.task.id, state]));
+      list.tasks = event.tasks.map((task) => stateOf(task, earlier.get(task.id)));
+      // The closing run starts afresh once the new tasks are done.
+      if (list.tasks.some(({ status }) => status === 'pending')) list.open = null;
+      return;
+    }
+    case 'list_resumed': {
+      // Once a list has run to its end, resuming it gives what was left another try.
+      const ranToEnd =
+        list.ending && list.tasks.every(({ status }) => status !== 'pending' && status !== 'running');
+      if (ranToEnd)
+        list.tasks = list.tasks.map((state) =>
+          isLeft(state) ? { ...state, status: 'pending', why: '' } : state,
+        );
       list.plan = { ...list.plan, run: amend(list.plan.run, event) };
       list.ending = null;
-      for (const id of event.reopened) Object.assign(byId(id)!, { status: 'pending', why: '' });
-      // The closing run starts afresh once the reopened tasks are done.
-      if (event.reopened.length > 0 && !list.open?.task) list.open = null;
       return;
+    }
     case 'list_ended':
       list.ending = { reason: event.reason, cause: event.cause, message: event.message };
       return;
     default:
       throw new Error(`unexpected event ${event.type}`);
   }
+}
+
+function stateOf(task: Task, earlier?: TaskState): TaskState {
+  const stands = earlier && (task.done ? isDone(earlier) : isLeft(earlier) && !task.optional);
+  if (stands) return { ...earlier, task };
+  return {
+    task,
+    status: task.done ? 'done' : task.optional ? 'optional' : 'pending',
+    why: '',
+    runs: earlier?.runs ?? [],
+  };
+}
+
+export function isDone({ status }: TaskState): boolean {
+  return status === 'done' || status === 'verified';
+}
+
+export function isLeft({ status }: TaskState): boolean {
+  return status === 'set_aside' || status === 'skipped';
 }

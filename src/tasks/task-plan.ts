@@ -1,5 +1,6 @@
 import type { Check } from '../config/schema.ts';
 import type { RunPlan } from '../loop/plan.ts';
+import { nameVerifiers } from '../verify/names.ts';
 import type { ListState, TaskState } from './list-state.ts';
 
 /** The plan of one task's run, or with no task, of the closing run that needs all checks to pass. */
@@ -31,10 +32,10 @@ export function planForTask({ plan, tasks }: ListState, current: TaskState | nul
     ...run,
     goal: goal.filter(Boolean).join('\n\n'),
     criteria: { ...criteria, verifiers: [...criteria.verifiers, ...own] },
-    task: { title, ownChecks: own.map(({ name }) => name) },
+    task: { title, ownChecks: nameVerifiers(own).map(({ name }) => name) },
   };
 }
 
-function ownCheck(run: string): Check & { name: string } {
+function ownCheck(run: string): Check {
   return { run, name: `Task check: ${run}` };
 }

@@ -1,40 +1,70 @@
 import { resolve } from 'node:path';
 import { RalphError } from '../errors.ts';
 import type { RunFiles } from '../loop/context.ts';
-import { readTasks, setTaskDone } from './files/task-file.ts';
-import type { ListState, TaskState } from './list-state.ts';
+import { parseTasks, readTasks, setTaskDone } from './files/task-file.ts';
+import type { Task } from './files/types.ts';
+import { isDone, type ListState } from './list-state.ts';
 
-/** Puts every tick back to what Ralph has verified. If the agent lost tasks or broke the file, puts the file back. */
-export async function takeBackTicks({ root, run, checkpoints }: RunFiles, list: ListState): Promise<void> {
+/**
+ * Takes back the agent's ticks. It may add tasks and notes, but if it drops a task, changes what one needs
+ * or breaks the file, the whole file is put back.
+ */
+export async function takeBackTicks(files: RunFiles, list: ListState): Promise<void> {
+  const { root, run, checkpoints } = files;
   const { file } = list.plan;
-  // The file as the user saved it is theirs, ticks and all.
   if (run.saves.has(file) && run.saves.get(file) === (await checkpoints.snapshotFile(file))) return;
-  try {
-    const ticks = await readTicks(root, list);
-    for (const state of list.tasks) {
-      if (ticks.get(state.task.id) !== isDone(state))
-        await setTaskDone(resolve(root, file), state.task.id, isDone(state));
-    }
-  } catch (error) {
-    if (!(error instanceof RalphError)) throw error;
-    const now = await checkpoints.snapshot();
-    const { restored } = await checkpoints.restore(run.attempts.at(-1)!.before.id, now.id, [file]);
-    if (restored.length === 0) throw error;
-  }
+
+  const theUsers = await tasksBeforeCall(files, list);
+  const now = await readTasks(resolve(root, file)).catch(unlessUnreadable);
+  const ticked = new Set(theUsers.filter(({ done }) => done).map(({ id }) => id));
+  for (const { id, done } of now ?? [])
+    if (done !== ticked.has(id)) await setTaskDone(resolve(root, file), id, !done);
+
+  const terms = new Set(now?.map(termsOf));
+  if (theUsers.every((task) => terms.has(termsOf(task)))) return;
+
+  const current = await checkpoints.snapshot();
+  const mayRestore = !run.saves.has(file) && run.attempts.at(-1)!.cutOffAt === null;
+  const { restored } = await checkpoints.restore(
+    run.attempts.at(-1)!.before.id,
+    current.id,
+    mayRestore ? [file] : [],
+  );
+  if (restored.length === 0)
+    throw new RalphError(
+      'tasks',
+      `Tasks in ${file} were removed or changed during the agent's call. Put them back, and resume.`,
+    );
 }
 
-/** Verified tasks whose tick a revert took out, along with their work. */
-export async function untickedSinceRevert(root: string, list: ListState): Promise<string[]> {
-  const ticks = await readTicks(root, list);
-  return list.tasks
-    .filter(({ status, task }) => status === 'verified' && !ticks.get(task.id))
-    .map(({ task }) => task.id);
+/** The tasks in the file, if they are no longer what the list holds. */
+export async function changedTasks(root: string, list: ListState): Promise<Task[] | null> {
+  const tasks = await readTasks(resolve(root, list.plan.file));
+  const essence = (task: Task, done: boolean): string =>
+    done ? task.id : JSON.stringify([termsOf(task), task.title, task.details]);
+  const known = new Set(list.tasks.map((state) => essence(state.task, isDone(state))));
+  return tasks.length === known.size && tasks.every((task) => known.has(essence(task, task.done)))
+    ? null
+    : tasks;
 }
 
-async function readTicks(root: string, { plan }: ListState): Promise<Map<string, boolean>> {
-  return new Map((await readTasks(resolve(root, plan.file))).map(({ id, done }) => [id, done]));
+/** An ignored file is in no checkpoint, and then the list's own record has to do. */
+async function tasksBeforeCall({ run, checkpoints }: RunFiles, { plan, tasks }: ListState): Promise<Task[]> {
+  const saved = run.saves.get(plan.file);
+  const bytes = saved
+    ? await checkpoints.readBlob(saved)
+    : await checkpoints.readFile(run.attempts.at(-1)!.before.id, plan.file);
+  return bytes
+    ? parseTasks(bytes.toString(), plan.file)
+    : tasks.map((state) => ({ ...state.task, done: isDone(state) }));
 }
 
-function isDone({ status }: TaskState): boolean {
-  return status === 'done' || status === 'verified';
+/** What decides whether a task must be done, and when it is. */
+function termsOf({ id, checks, dependsOn, optional }: Task): string {
+  return JSON.stringify([id, checks, dependsOn, optional]);
+}
+
+function unlessUnreadable(error: unknown): null {
+  if (error instanceof RalphError) return null;
+  throw error;
 }

@@ -218,6 +218,23 @@ describe('task lists', () => {
     );
   });
 
+  it('follows what the user ticks and adds while it is stopped', async () => {
+    const project = listProject('PRD.md', '- [ ] Part 1\n- [!] Part 2\n');
+    assert.deepEqual(statuses((await project.run()).json), ['verified', 'skipped']);
+    writeFiles(project.root, { 'PRD.md': '- [x] Part 1\n- [x] Part 2\n- [ ] Part 3\n', 'part2.txt': '' });
+    assert.deepEqual(statuses((await project.resume()).json), ['verified', 'done', 'verified']);
+    assert.deepEqual(partsAsked(project), [1, 3]);
+  });
+
+  it('runs in a worktree, even from an ignored file', async () => {
+    const project = listProject('PRD.md', FORMATS['PRD.md'](3, false), {
+      files: { '.gitignore': 'PRD.md\n' },
+    });
+    assert.equal((await project.run('--worktree')).code, 0);
+    await project.ralph('worktree', 'apply');
+    assert.equal(git(project.root, 'status', '--porcelain'), '?? part1.txt\n?? part2.txt\n?? part3.txt');
+  });
+
   it('reverts across tasks, ticks included, and redoes what was reverted', async () => {
     const text = FORMATS['PRD.md'](3, false);
     const project = listProject('PRD.md', text);
