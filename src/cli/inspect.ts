@@ -13,7 +13,6 @@ import { jobAsJson } from '../report/json.ts';
 import { attemptsOf, endingOf, findAttempt, listJobIds, liveJobIds, loadJob, spentOf } from '../runs/job.ts';
 import { checkpointsOf } from '../runs/session.ts';
 import { logFolder, openWorkspace } from '../runs/workspace.ts';
-import { USAGE_EXIT_CODE } from './exit-codes.ts';
 import type { RunOption } from './options.ts';
 import { inert, print, printExactly, printJson } from './output.ts';
 import { verdictLine } from './progress.ts';
@@ -109,9 +108,7 @@ export async function log(
 }
 
 export async function doctor(): Promise<void> {
-  const { text, ready } = await diagnose(resolve('.'));
-  print(text.trimEnd());
-  if (!ready) process.exitCode = USAGE_EXIT_CODE;
+  print((await diagnose(resolve('.'))).text.trimEnd());
 }
 
 export async function digest(

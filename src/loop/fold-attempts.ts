@@ -6,6 +6,7 @@ import type { Attempt, RunState } from './state.ts';
 
 const MAX_LESSONS = 12;
 const MAX_LESSON_LENGTH = 400;
+const OLD_MESSAGE_LENGTH = 2000;
 const MINUTE = 60_000;
 
 /** The provider turned the call away, which says nothing about the agent's work. */
@@ -32,6 +33,9 @@ export function applyAttemptStarted(run: RunState, event: EventOf<'attempt_start
     reverted: false,
   });
   run.spent.attempts++;
+  // Only the latest message is ever verified again, and a long run must not hold them all. A slice alone would.
+  const old = run.attempts.at(-3)?.call;
+  if (old) old.message = Buffer.from(old.message.slice(-OLD_MESSAGE_LENGTH)).toString();
 }
 
 export function applyAgentFinished(

@@ -1,4 +1,6 @@
+import { createMasker } from '../logs/mask.ts';
 import { plural, someOf } from '../text.ts';
+import { filesChecksComplainAbout } from '../verify/guard/guard.ts';
 import { remaining } from './budget.ts';
 import type { Ending } from './ending.ts';
 import type { Note } from './events.ts';
@@ -13,7 +15,7 @@ const MAX_NOTES = 50;
 export function attemptPrompt(run: RunState, logFolder: string): string {
   return sections([
     ['Goal', run.plan.goal ?? DEFAULT_GOAL],
-    ['How to work', instructions(run)],
+    ['How to work', createMasker()(instructions(run))],
     ...situation(run, logFolder),
     ['Before you start', warnings(run).join('\n\n')],
     ['Your final message', finalMessageRules(run)],
@@ -59,7 +61,9 @@ function situation(run: RunState, logFolder: string): Section[] {
   ];
 }
 
-function instructions({ attempts, plan, spent }: RunState): string {
+function instructions({ attempts, plan, spent, baseline }: RunState): string {
+  const { allowEdits, protect } = plan.criteria;
+  const complainedAbout = filesChecksComplainAbout(baseline!.verdicts);
   const left = remaining(plan.budget, spent).attempts - 1;
   const commands = plan.criteria.verifiers.flatMap((verifier) =>
     'run' in verifier ? `\`${verifier.run}\`${verifier.cwd ? ` in ${verifier.cwd}` : ''}` : [],
@@ -73,6 +77,10 @@ function instructions({ attempts, plan, spent }: RunState): string {
       'Make one coherent, verifiable increment, such as one bug or every error of one lint rule. Then stop.',
       `When you stop, Ralph runs the checks itself${commands.length > 0 ? `: ${commands.join(', ')}` : ''}. Only that counts.`,
       'Fix causes. You may add tests, but do not change, skip or remove existing ones, or change how the checks run.',
+      protect.length > 0 && `Also leave these as they are: ${protect.join(', ')}.`,
+      allowEdits.length > 0 && `As an exception, you may change these: ${allowEdits.join(', ')}.`,
+      complainedAbout.length > 0 &&
+        `You may fix what the checks complain about in ${someOf(complainedAbout, complainedAbout.length, 20)}, as long as every test and assertion stays.`,
       ...rubrics,
     ],
   )}`;
@@ -122,6 +130,6 @@ export function describeNote({ text, file, line }: Note): string {
   return file ? `${file}${line ? `:${line}` : ''}: ${text}` : text;
 }
 
-function bullets(items: string[]): string {
-  return items.map((item) => `- ${item}`).join('\n');
+function bullets(items: (string | false)[]): string {
+  return items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
 }

@@ -47,8 +47,7 @@ async function perform(loop: Loop, step: Exclude<Step, { type: 'end' }>): Promis
     case 'attempt':
       return callAgent(loop, step.why);
     case 'checkpoint_attempt':
-      await loop.afterCall?.();
-      return checkpointAttempt(loop);
+      return Promise.resolve(loop.afterCall?.()).finally(() => checkpointAttempt(loop));
     case 'verify':
       return verifyTree(loop, step.recheck);
     case 'roll_back':

@@ -58,7 +58,12 @@ async function runVerifiers(loop: Loop, op: string, install: boolean): Promise<V
     onStart: (name) => void loop.record({ type: 'verifier_started', op, name }).catch(() => {}),
     async onVerdict(raw) {
       const failures = raw.failures.map((failure) => ({ ...failure, message: mask(failure.message) }));
-      const verdict = { ...raw, feedback: mask(raw.feedback), failures };
+      const verdict = {
+        ...raw,
+        command: raw.command && mask(raw.command),
+        feedback: mask(raw.feedback),
+        failures,
+      };
       verdicts.push(verdict);
       await loop.record({ type: 'verdict', op, verdict });
     },

@@ -1,5 +1,6 @@
 import { agentLabel } from '../agents/registry.ts';
 import type { Verifier } from '../config/schema.ts';
+import { createMasker } from '../logs/mask.ts';
 import type { Spent } from '../loop/budget.ts';
 import type { Ending, EndReason } from '../loop/ending.ts';
 import type { RunPlan } from '../loop/plan.ts';
@@ -7,6 +8,7 @@ import { failing } from '../loop/queries.ts';
 import type { RunState } from '../loop/state.ts';
 import { type Job, planOf } from '../runs/job.ts';
 import { oneLine, plural, someOf } from '../text.ts';
+import { filesChecksComplainAbout } from '../verify/guard/guard.ts';
 import { formatDuration, formatTokens, formatUsd, joinFacts } from './format.ts';
 
 const HEADLINES: Record<EndReason, string> = {
@@ -84,7 +86,7 @@ export function describePlan({ agents, criteria, budget }: RunPlan): [string, st
 }
 
 export function describeVerifier(verifier: Verifier): string {
-  if ('run' in verifier) return verifier.run;
+  if ('run' in verifier) return createMasker()(verifier.run);
   if ('file' in verifier) return verifier.name ?? verifier.file;
   if ('module' in verifier) return verifier.name ?? verifier.module;
   if ('http' in verifier) return verifier.name ?? new URL(verifier.http).host;
@@ -95,11 +97,14 @@ export function describeVerifier(verifier: Verifier): string {
 export function noticesOf(run: RunState): string[] {
   const { baseline, plan, flaky, start, attempts } = run;
   const uncovered = (attempts.findLast(({ after }) => after)?.after ?? start)?.uncovered ?? [];
+  const complainedAbout = filesChecksComplainAbout(baseline?.verdicts ?? []);
   const greenBaseline =
     baseline?.finished && failing(baseline).length === 0 && plan.goal !== null && !plan.task;
   return [
     ...run.notices,
     greenBaseline && 'The checks passed before the run, so they alone cannot prove this goal.',
+    complainedAbout.length > 0 &&
+      `The checks complain about these tests, so the agent may edit them as long as every assertion stays: ${someOf(complainedAbout)}.`,
     uncovered.length > 0 &&
       `Not covered by checkpoints, and never reverted: ${someOf(uncovered.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`))}.`,
     flaky.length > 0 && `Flaky, with different results on the same files: ${someOf(flaky)}.`,

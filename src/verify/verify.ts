@@ -10,8 +10,6 @@ import { SKIPPED, broken, toVerdict, type Outcome } from './outcome.ts';
 import { verifyPromise } from './promise.ts';
 import type { Verdict, VerifyRequest } from './types.ts';
 
-export { filesChecksComplainAbout } from './guard/guard.ts';
-
 /** Runs every layer of verification. It rejects only when the request is aborted, or a callback throws. */
 export async function verify(request: VerifyRequest): Promise<Verdict[]> {
   const { criteria, attempt, signal } = request;

@@ -106,8 +106,11 @@ describe('processes and recovery, through the CLI', () => {
   });
 
   onPosix('P5: time in which Ralph was not running is neither a hang nor spent budget', async () => {
-    const waits = async ({ signal, until, write }) =>
-      void [signal('working'), await until('awake'), write('count.txt', '3')];
+    const waits = async ({ signal, until, write }) => {
+      signal('working');
+      await until('awake');
+      write('count.txt', '3');
+    };
     const { project, running } = await inMidAttempt(waits);
     const before = Date.now();
     running.child.kill('SIGSTOP');
@@ -170,10 +173,10 @@ describe('processes and recovery, through the CLI', () => {
   });
 
   it('pauses when the branch changes', async () => {
-    const project = scriptedProject(
-      ({ call, sh, write }) =>
-        void [call === 1 && sh('git switch -qc other'), write('count.txt', `${call + 1}`)],
-    );
+    const project = scriptedProject(({ call, sh, write }) => {
+      if (call === 1) sh('git switch -qc other');
+      write('count.txt', `${call + 1}`);
+    });
     assert.match((await project.run()).json.message, /branch changed from main to other/);
     assert.equal((await project.resume()).code, 0);
   });

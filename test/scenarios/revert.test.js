@@ -41,7 +41,10 @@ describe('revert, through the CLI', () => {
   });
 
   it('takes one file alone', async () => {
-    const project = scriptedProject(({ write }) => void [write('count.txt', '3'), write('lib/new.txt', 'x')]);
+    const project = scriptedProject(({ write }) => {
+      write('count.txt', '3');
+      write('lib/new.txt', 'x');
+    });
     await passed(project);
     await revert(project, '0', './lib');
     assert.deepEqual([read(project.root, 'count.txt'), existsSync(join(project.root, 'lib'))], ['3', false]);
@@ -114,7 +117,10 @@ describe('revert, through the CLI', () => {
 
   it('R4, R5: never deletes what was or became ignored', async () => {
     const project = scriptedProject(
-      ({ write }) => void [write('.gitignore', 'data/\n'), write('count.txt', '3')],
+      ({ write }) => {
+        write('.gitignore', 'data/\n');
+        write('count.txt', '3');
+      },
       withFiles({ '.gitignore': '.env\n', '.env': 'KEY=1' }),
     );
     await passed(project);
@@ -194,9 +200,15 @@ describe('revert, through the CLI', () => {
   }
 
   it('keeps its history when the agent runs git init in a plain folder', async () => {
-    const project = scriptedProject(({ sh, write }) => void [sh('git init -q'), write('count.txt', '3')], {
-      make: makeFolder,
-    });
+    const project = scriptedProject(
+      ({ sh, write }) => {
+        sh('git init -q');
+        write('count.txt', '3');
+      },
+      {
+        make: makeFolder,
+      },
+    );
     await passed(project);
     await revert(project, '0');
     assert.equal(read(project.root, 'count.txt'), '0\n');
@@ -221,9 +233,11 @@ describe('revert, through the CLI', () => {
   });
 
   it('R12: names a file that is too large, and leaves it alone', async () => {
-    const project = scriptedProject(
-      ({ fs, write }) => void [write('big', ''), fs.truncateSync('big', 2 ** 31), write('count.txt', '3')],
-    );
+    const project = scriptedProject(({ fs, write }) => {
+      write('big', '');
+      fs.truncateSync('big', 2 ** 31);
+      write('count.txt', '3');
+    });
     assert.match((await passed(project)).notices.join(), /Not covered.*big \(too large\)/);
     await revert(project, '0');
     assert.ok(existsSync(join(project.root, 'big')));
