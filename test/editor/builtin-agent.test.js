@@ -75,7 +75,7 @@ describe('the built-in agent, on a scripted model provider', () => {
     await window.answerNotification('Ralph was not allowed to use Scripted Model', 'Resume');
     await window.answerNotification('asks to run', 'Deny');
     await standsAt(tree, 'Needs you');
-    await tree.click(['Attempt 3', 'Denied']);
+    await tree.click(['Attempt 2', 'Denied']);
     assert.match(await window.answerDialog('Allow in This Run'), /echo made > made\.txt/);
     await standsAt(tree, 'Passed');
     assert.deepEqual([read(root, 'count.txt'), read(root, 'made.txt')], ['10\n', 'made\n']);
