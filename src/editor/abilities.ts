@@ -1,8 +1,7 @@
 import type { Ending } from '../loop/ending.ts';
 import { isPause } from '../report/job.ts';
-import { endingOf, type Job } from '../runs/job.ts';
+import { canResume, endingOf, type Job } from '../runs/job.ts';
 import { canUndo } from '../runs/revert.ts';
-import { canResume } from '../runs/start.ts';
 import type { JobsModel, JobView } from './model.ts';
 
 /** What can be done with a job. Menus and the palette match these words, and commands check them again. */

@@ -115,6 +115,12 @@ export const endingOf = ({ list, runs }: Job): Ending | null => (list ?? runs[0]
 export const planOf = ({ list, runs }: Job): RunPlan => (list ? list.plan.run : runs[0]!.plan);
 export const startedAtOf = ({ list, runs }: Job): number => (list ?? runs[0]!).startedAt;
 
+/** A job that passed is over, unless the user has reverted some of it since. */
+export function canResume(job: Job): boolean {
+  if (job.worktree?.closed) return false;
+  return endingOf(job)?.reason !== 'verification_passed' || job.runs.at(-1)?.tree === null;
+}
+
 /** The folder in which the agent works. */
 export const rootOf = (workspace: Workspace, job: Job): string => job.worktree?.root ?? workspace.root;
 

@@ -5,7 +5,7 @@ import type { Amendments, RunPlan } from '../loop/plan.ts';
 import { createList, driveList } from '../tasks/list-runner.ts';
 import { planWorktree, prepareWorktree, recordWorktree } from '../worktrees/create.ts';
 import { createRun, driveRun, type Host, type LiveSession } from './drive.ts';
-import { endingOf, type Job, loadJob, newJobId, planOf, rootOf } from './job.ts';
+import { canResume, type Job, loadJob, newJobId, planOf, rootOf } from './job.ts';
 import { Mailroom } from './mailroom.ts';
 import type { JobPlan } from './preflight.ts';
 import { pruneJobs } from './retention.ts';
@@ -44,12 +44,6 @@ export async function resumeJob(
   const agents = await createAgents(workspace, planOf(job), host);
   const session = await openSession(workspace, job.id, rootOf(workspace, job), true);
   return goLive(session, agents, host, async () => ({ isList: job.list !== null, resume: amendments }));
-}
-
-/** A job that passed is over, unless the user has reverted some of it since. */
-export function canResume(job: Job): boolean {
-  if (job.worktree?.closed) return false;
-  return endingOf(job)?.reason !== 'verification_passed' || job.runs.at(-1)?.tree === null;
 }
 
 async function goLive(
