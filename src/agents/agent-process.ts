@@ -10,7 +10,7 @@ import { readLines } from './lines.ts';
 import type { AgentError, AgentRequest } from './types.ts';
 
 export interface AgentProcess extends Omit<RunningProcess, 'finished'> {
-  /** Resolves when the whole tree is dead, with the last lines that it wrote to stderr. */
+  /** Resolves when the whole tree is dead, with the first and last lines that it wrote to stderr. */
   finished: Promise<Exit>;
   /** Tells the watch for silence that there was a sign of life. */
   heard(): void;
@@ -21,7 +21,7 @@ export interface Exit extends ProcessResult {
 }
 
 const SILENCE_MS = 60_000;
-const STDERR_LINES = 40;
+const STDERR_LINES = 20;
 const STDERR_LINE_LENGTH = 4000;
 
 /** Starts an agent in the workspace, under the request's timeout and signal, and says when it goes quiet. */
@@ -36,7 +36,8 @@ export function startAgentProcess(
   let stderr: string[] = [];
   const reading = readLines(running.stderr, STDERR_LINE_LENGTH, (lines) => {
     const telling = lines.filter((line) => line.trim() && !/^\s+at /.test(line));
-    stderr = [...stderr, ...telling].slice(-STDERR_LINES);
+    stderr = [...stderr, ...telling];
+    stderr.splice(STDERR_LINES, Math.max(0, stderr.length - 2 * STDERR_LINES));
     onStderr(lines);
   });
   const finished = Promise.all([running.finished, reading])

@@ -4,7 +4,7 @@ import { awakeTimeout } from './clock.ts';
 import { OWN_TAG, ownIdentity } from './identity.ts';
 import { spawnChild } from './spawn.ts';
 import { endTree } from './tree.ts';
-import type { ProcessOptions, ProcessResult } from './types.ts';
+import type { ProcessOptions, ProcessResult, Root } from './types.ts';
 import { ensureWatchdog, watch } from './watchdog.ts';
 
 export type { Command, ProcessOptions, ProcessResult } from './types.ts';
@@ -29,6 +29,7 @@ interface Streams {
   stderr: PassThrough;
 }
 
+const QUICK_MS = 2000;
 const REPORT_MS = 1000;
 const DRAIN_TICK_MS = 100;
 const DRAIN_TICKS = 10;
@@ -112,11 +113,19 @@ async function supervise(
     child.kill('SIGINT');
     await Promise.race([exited, sleep(REPORT_MS, undefined, { ref: false })]);
   }
-  await endTree({ tag: `${OWN_TAG}=${tree}`, roots: [root], since: (await ownIdentity()).startTime });
+  if (mayHaveLeftAny(options, root)) {
+    await endTree({ tag: `${OWN_TAG}=${tree}`, roots: [root], since: (await ownIdentity()).startTime });
+  }
   unwatch();
   closeWhenDrained(child.stdout, streams.stdout);
   closeWhenDrained(child.stderr, streams.stderr);
   return result;
+}
+
+/** Listing processes on Windows takes a PowerShell, which is too much to ask after every quick call to git. */
+function mayHaveLeftAny({ command }: ProcessOptions, { exited, spawnedAt }: Root): boolean {
+  const quickProgram = exited && typeof command !== 'string' && Date.now() - spawnedAt < QUICK_MS;
+  return process.platform !== 'win32' || !quickProgram;
 }
 
 /** A process out of Ralph's reach may hold the pipe for ever. Time spent waiting for the reader does not count. */

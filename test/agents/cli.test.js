@@ -115,6 +115,13 @@ describe('an agent CLI', () => {
     assert.deepEqual([error, message], [undefined, 'Done.']);
   });
 
+  it('A5: an error event from Codex counts only if Codex then fails', async () => {
+    const warning = { type: 'error', message: 'You are near your usage limit.' };
+    assert.equal((await play('codex', [warning, { type: 'turn.completed' }])).error, undefined);
+    const reached = { type: 'error', message: "You've hit your usage limit." };
+    assert.equal((await play('codex', [reached], 'exit 1')).error.kind, 'usage_limit');
+  });
+
   it('A6: stops at the first 401, and says how to sign in', async () => {
     const { error } = await play('claude', [init, retry(401)], HANG);
     assert.equal(error.kind, 'auth');

@@ -59,6 +59,8 @@ function permissionArgs({ request, permissions }: Call): string[] {
 }
 
 function listen(transcript: Transcript): Listener {
+  // An `error` may be a mere warning, so it counts only if the process then fails with no other word.
+  let lastError: string | undefined;
   let startedItem: string | undefined;
   return {
     event(json) {
@@ -75,7 +77,8 @@ function listen(transcript: Transcript): Listener {
           break;
         case 'error':
           if (data.message.startsWith('Reconnecting')) transcript.retry({ text: data.message });
-          else transcript.retrying = { text: data.message };
+          else transcript.notice(data.message);
+          lastError = data.message;
           break;
         case 'turn.failed':
           transcript.finish({ text: data.error.message });
@@ -92,6 +95,9 @@ function listen(transcript: Transcript): Listener {
           break;
         case undefined:
       }
+    },
+    end(exitCode) {
+      if (exitCode && lastError && !transcript.done) transcript.finish({ text: lastError });
     },
     stderr(line) {
       const reason = /ERROR codex_core.*patch rejected: (.*)/.exec(line)?.[1];

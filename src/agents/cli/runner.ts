@@ -135,8 +135,14 @@ function errorOf(
     return undefined;
 
   const error = exitError(adapter.label, exit, request);
+  return (error.kind === 'crashed' && explainedByStderr(adapter, exit.stderr, transcript)) || error;
+}
+
+function explainedByStderr(adapter: CliAdapter, stderr: string[], { sessionId }: Transcript): AgentError | undefined {
   // Once a session is under way, stderr may also quote its tools.
-  const candidates = transcript.sessionId ? exit.stderr.slice(-1) : exit.stderr;
-  const text = error.kind === 'crashed' ? candidates.find((line) => kindOf({ text: line })) : undefined;
-  return text ? classify({ text }, adapter) : error;
+  const candidates = sessionId ? stderr.slice(-1) : stderr;
+  const text = candidates.find((line) => kindOf({ text: line }));
+  if (text) return classify({ text }, adapter);
+  const printedHelp = candidates.some((line) => /^\s*-h, --help\b/.test(line));
+  return printedHelp ? classify({ kind: 'setup', text: 'It did not accept its arguments.' }, adapter) : undefined;
 }
