@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeTimeout } from './clock.ts';
 import { OWN_TAG, ownIdentity } from './identity.ts';
 import { spawnChild } from './spawn.ts';
+import { forkCount } from './table-linux.ts';
 import { endTree } from './tree.ts';
 import type { ProcessOptions, ProcessResult, Root } from './types.ts';
 import { ensureWatchdog, watch } from './watchdog.ts';
@@ -99,6 +100,7 @@ async function supervise(
 
   ensureWatchdog();
   const tree = `${++trees}.`;
+  const forks = forkCount();
   const child = await spawnChild(options, { name: OWN_TAG, value: tree });
   if ('error' in child) return withoutOutput({ exitCode: null, ending: 'not_started', error: child.error });
 
@@ -114,7 +116,8 @@ async function supervise(
     await Promise.race([exited, sleep(REPORT_MS, undefined, { ref: false })]);
   }
   if (mayHaveLeftAny(options, root)) {
-    await endTree({ tag: `${OWN_TAG}=${tree}`, roots: [root], since: (await ownIdentity()).startTime });
+    const [{ startTime: since }, forksBefore] = await Promise.all([ownIdentity(), forks]);
+    await endTree({ tag: `${OWN_TAG}=${tree}`, roots: [root], since, forksBefore });
   }
   unwatch();
   closeWhenDrained(child.stdout, streams.stdout);

@@ -7,8 +7,8 @@ const FILES_AT_ONCE = 64;
 const LISTINGS = 3;
 const EXEC_RETRIES = 50;
 const KERNEL_THREAD = 0x200000;
-/** Process ids are handed out in a circle, and do not go all the way round in less than this. */
-const ONE_LAP_MS = 2000;
+/** Process ids are handed out in a circle of at least 32,768. This many cannot have gone all the way round. */
+const LESS_THAN_A_LAP = 10_000;
 
 interface Stat extends Omit<ProcessRow, 'tagged'> {
   /** While a process loads a new program, its environment reads as empty. */
@@ -43,13 +43,18 @@ export async function readFromProc(pid: number): Promise<Stat | undefined> {
   return { pid, parent: field(4), group: field(6), startTime: field(22), loading: field(51) === 0 };
 }
 
-/** After a short command, only the ids handed out since its own need reading. */
-async function candidates({ roots }: Search): Promise<number[]> {
+/** How many processes and threads the machine has started. NaN where there is no /proc. */
+export async function forkCount(): Promise<number> {
+  return Number(/^processes (\d+)/m.exec((await readProc('stat')) ?? '')?.[1]);
+}
+
+/** For one tree, only the ids handed out since its root's need reading, unless they have wrapped round. */
+async function candidates({ roots: [root], forksBefore = NaN }: Search): Promise<number[]> {
   const pids = (await readdir('/proc')).map(Number).filter(Number.isInteger);
-  const [root] = roots;
-  if (!root?.exited || roots.length > 1 || Date.now() - root.spawnedAt > ONE_LAP_MS) return pids;
-  const newest = Number((await readProc('loadavg'))?.split(' ')[4]);
-  return newest >= root.pid ? pids.filter((pid) => pid >= root.pid) : pids;
+  const [load, forks] = await Promise.all([readProc('loadavg'), forkCount()]);
+  const newest = Number(load?.split(' ')[4]);
+  const inOrder = root && newest >= root.pid && forks - forksBefore < LESS_THAN_A_LAP;
+  return inOrder ? pids.filter((pid) => pid >= root.pid) : pids;
 }
 
 async function readRow(pid: number, { tag, since }: Search): Promise<ProcessRow | undefined> {

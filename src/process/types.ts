@@ -53,4 +53,6 @@ export interface Search {
   roots: Root[];
   /** None of them has an earlier `startTime`. */
   since: number;
+  /** For a single tree on Linux: the `forkCount` at its start. */
+  forksBefore?: number;
 }

@@ -15,7 +15,7 @@ const PROJECT = {
       fs.writeFileSync('hanging.txt', '');
       setInterval(() => {}, 1000);
     } else if (!fs.existsSync('answer.txt')) {
-      for (let line = 0; line < 300; line++) console.log(line === 150 ? 'deep in the ' + 'log' : 'step ' + line);
+      for (let line = 0; line < 300; line++) console.log('step ' + line);
       throw new Error('There is no answer.txt');
     } else console.log('The answer is ' + 'there');`,
 };
@@ -43,8 +43,8 @@ for (const { name, args } of AGENTS) {
           json.attempts.map(({ changedFiles }) => changedFiles),
           [['answer.txt']],
         );
-        assert.doesNotMatch(requests[0].text, /deep in the log/);
-        assert.match(requests[1].text, /deep in the log/);
+        assert.doesNotMatch(requests[0].text, /step 150/);
+        assert.match(requests[1].text, /step 150/);
         assert.match(requests[3].text, /The answer is there/);
       });
     });

@@ -63,6 +63,10 @@ describe('an agent over ACP', () => {
     'an unknown model': { model: 'other', kind: 'setup' },
     'no login': { step: { fail: { code: -32000, message: 'No' } }, kind: 'auth' },
     'a limit': { step: { fail: limit }, kind: 'usage_limit' },
+    'an error sent as the message': {
+      step: { say: 'Error: Authentication failed (HTTP 401).' },
+      kind: 'auth',
+    },
     'an exit': { step: { exit: 3 }, kind: 'crashed' },
     'a hang': { step: { hang: true }, timeoutMs: 500, kind: 'timeout' },
     'too much cost': { step: { cost: 11, hang: true } },

@@ -33,7 +33,13 @@ export function describeRealCalls(name) {
     it('V13: may edit, rename, delete, run the checks and read the log, and @path stays text', async () => {
       const root = makeRepo(FILES);
       const logFolder = makeFolder({ '1.log': 'log-content' });
-      const commands = ['node mark.js a && node mark.js b', 'CI=1 node mark.js c 2>&1', 'node mark.js "(d)"'];
+      const commands = [
+        'node mark.js a && node mark.js b',
+        'CI=1 node mark.js c 2>&1',
+        'node mark.js "(d)"',
+        'node mark.js "*,e"',
+        'node mark.js f *.txt',
+      ];
       const steps = [
         ({ text }) => ({ read: /Full log: (\S+)/.exec(text)[1] }),
         { write: { path: join(root, 'new.txt'), content: 'new\n' } },
@@ -60,7 +66,7 @@ export function describeRealCalls(name) {
         'private.txt',
         'renamed.txt',
       ]);
-      assert.equal(read(root, 'marks'), 'abc(d)');
+      assert.equal(read(root, 'marks'), 'abc(d)*,ef');
     });
 
     it('may not commit, or change the logs or anything outside', async () => {

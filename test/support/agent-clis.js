@@ -112,15 +112,15 @@ async function installCli(name) {
 export async function installOnce(name, packages) {
   const folder = join(CACHE, name);
   if (existsSync(folder)) return folder;
-  const partial = `${folder}.partial`;
-  rmSync(partial, { recursive: true, force: true });
+  const partial = `${folder}.partial-${process.pid}`;
   writeFiles(partial, { 'package.json': '{}' });
   await promisify(execFile)('npm', ['install', '--no-audit', '--no-fund', ...packages], {
     cwd: partial,
     env: { ...installEnv, npm_config_local_prefix: partial },
     shell: process.platform === 'win32',
   });
-  renameSync(partial, folder);
+  if (existsSync(folder)) rmSync(partial, { recursive: true });
+  else renameSync(partial, folder);
   return folder;
 }
 

@@ -1,9 +1,11 @@
 import type {
   PromptResponse,
   SessionUpdate,
+  StopReason,
   ToolCallUpdate,
   ToolKind,
 } from '@agentclientprotocol/sdk/unstable';
+import { type Failure, kindOf } from '../failures.ts';
 import { toolTarget, type ToolUse } from '../tools.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Activity, Usage } from '../types.ts';
@@ -35,11 +37,13 @@ export function followUpdates(transcript: Transcript): Updates {
   const calls = new Map<string, ToolCallUpdate & { shown?: boolean }>();
   // A later prompt's count includes the earlier ones'.
   let tokensSoFar: Usage | undefined;
+  let lastPiece = '';
   return { add, describe, finish };
 
   function add(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
-      transcript.sayPiece(update.content.text);
+      lastPiece = update.content.text;
+      transcript.sayPiece(lastPiece);
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       const use = describe(update);
       const call = calls.get(update.toolCallId)!;
@@ -92,7 +96,15 @@ export function followUpdates(transcript: Transcript): Updates {
       transcript.spend(share(tokens, tokensSoFar));
       tokensSoFar = tokens;
     }
-    const gaveUp = stopReason === 'refusal' || stopReason === 'cancelled';
-    transcript.finish(gaveUp ? { kind: 'crashed', text: `The turn ended as "${stopReason}".` } : undefined);
+    transcript.finish(failureOf(stopReason, lastPiece));
   }
+}
+
+function failureOf(stopReason: StopReason, lastPiece: string): Failure | undefined {
+  if (stopReason === 'refusal' || stopReason === 'cancelled') {
+    return { kind: 'crashed', text: `The turn ended as "${stopReason}".` };
+  }
+  // Copilot sends a provider's error as one last piece of the message. A model's own words come in smaller ones.
+  const failure = { text: lastPiece };
+  return lastPiece.startsWith('Error: ') && kindOf(failure) ? failure : undefined;
 }

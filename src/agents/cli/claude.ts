@@ -105,15 +105,17 @@ function permissionArgs({ request, permissions, logs }: Call): string[] {
   if (request.mode === 'text') return ['--tools', '', '--strict-mcp-config'];
   if (request.preferences.bypassPermissions) return ['--dangerously-skip-permissions'];
   // It keeps rm, mv and mkdir inside the workspace itself, and this mode allows all but mv.
-  // A bracket would end a rule, so the rule stops there.
-  const commands = ['mv', ...permissions.commands].map(
-    (command) => `Bash(${`${command} *`.replace(/[()].*/s, '*')})`,
-  );
+  const commands = ['mv', ...permissions.commands].flatMap(bashRules);
   return [
     ['--permission-mode', 'acceptEdits'],
     ['--allowedTools', ...commands, `Read(${rulePath(logs)}/**)`, ...permissions.tools],
     ['--disallowedTools', `Edit(${rulePath(logs)}/**)`],
   ].flat();
+}
+
+/** Both forms, as a command with a `*` of its own matches only the first. A bracket would end a rule, so it stops there. */
+function bashRules(command: string): string[] {
+  return [command, `${command} *`].map((pattern) => `Bash(${pattern.replace(/[()].*/s, '*')})`);
 }
 
 /** In a rule, an absolute path starts with two slashes and is a gitignore pattern. */

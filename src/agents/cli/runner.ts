@@ -138,11 +138,17 @@ function errorOf(
   return (error.kind === 'crashed' && explainedByStderr(adapter, exit.stderr, transcript)) || error;
 }
 
-function explainedByStderr(adapter: CliAdapter, stderr: string[], { sessionId }: Transcript): AgentError | undefined {
+function explainedByStderr(
+  adapter: CliAdapter,
+  stderr: string[],
+  { sessionId }: Transcript,
+): AgentError | undefined {
   // Once a session is under way, stderr may also quote its tools.
   const candidates = sessionId ? stderr.slice(-1) : stderr;
   const text = candidates.find((line) => kindOf({ text: line }));
   if (text) return classify({ text }, adapter);
   const printedHelp = candidates.some((line) => /^\s*-h, --help\b/.test(line));
-  return printedHelp ? classify({ kind: 'setup', text: 'It did not accept its arguments.' }, adapter) : undefined;
+  return printedHelp
+    ? classify({ kind: 'setup', text: 'It did not accept its arguments.' }, adapter)
+    : undefined;
 }
