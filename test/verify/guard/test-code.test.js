@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { languageOf } from '../../../src/verify/code/languages.ts';
 import { readCode } from '../../../src/verify/code/layout.ts';
 import { compareTests } from '../../../src/verify/guard/test-code.ts';
-import { filesChecksComplainAbout } from '../../../src/verify/verify.ts';
+import { filesChecksComplainAbout } from '../../../src/verify/guard/guard.ts';
 import { edited, project } from '../support.js';
 import { SAMPLES } from './samples.js';
 
