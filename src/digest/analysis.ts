@@ -11,7 +11,7 @@ import type { TestCase } from './junit.ts';
 import { kindOf, needsHuman } from './kind.ts';
 import { splitLines } from './lines.ts';
 import { Reader } from './reader.ts';
-import { display, render } from './render.ts';
+import { render, sizeOf } from './render.ts';
 import { select } from './select.ts';
 import { signatureOf } from './signature.ts';
 import type { Digest, DigestContext } from './types.ts';
@@ -57,7 +57,9 @@ export function analyse(root: string | undefined, mask: (text: string) => string
     const size = splitter.end();
     reader.end();
     const stated = census.statedFailures;
-    const failed = collection.failedTests(stated);
+    const failed = collection
+      .failedTests(stated)
+      .filter(({ informal }) => !informal || context.exitCode !== 0 || !!stated);
     await yieldToEventLoop();
     for (const { standing, name, head } of failed) {
       if (standing === 'counted') census.discount('failed');
@@ -68,9 +70,7 @@ export function analyse(root: string | undefined, mask: (text: string) => string
     const kind = await kindOf(findings, counts.tests, context);
 
     const folder = (context.cwd ?? context.root) + sep;
-    const { lines, unmentioned } = select(findings, background, kind, (line) =>
-      Buffer.byteLength(display(line, folder)),
-    );
+    const { lines, unmentioned } = select(findings, background, kind, (line) => sizeOf(line, folder));
     await yieldToEventLoop();
     const shown = new Set(lines);
     const leftOut = {

@@ -5,7 +5,7 @@ const MAX_SHAPES = 4000;
 const TAIL = 24;
 /** A line whose shape occurs more often than this is routine output. */
 const RARE = 5;
-const UNTOLD = new Set<Role>(['text', 'heading', 'log']);
+const COUNTED = new Set<Role>(['text', 'heading', 'log', 'hint', 'value', 'exception', 'finding', 'error']);
 
 /** The log apart from its complaints: what is routine in it, what is rare, and how it ends. */
 export class Background {
@@ -22,7 +22,7 @@ export class Background {
     if (role === 'library') return;
     if (role === 'tally') remember(this.tallies, line);
     else if (role === 'ending') remember(this.endings, line);
-    else if (UNTOLD.has(role)) this.count(line);
+    else if (COUNTED.has(role)) this.count(line);
     this.follow(line);
   }
 
@@ -31,10 +31,20 @@ export class Background {
     return (this.shapes.get(line.shape)?.count ?? 0) <= RARE + 2 * failures;
   }
 
-  /** Lines that nothing explains and that few others resemble, in order. */
+  /** Lines that few others resemble, in order. */
   rareLines(): Line[] {
-    return [...this.shapes.values()]
+    const shapes = [...this.shapes.values()];
+    const routine = new Set(
+      shapes.flatMap(({ count, lines }) => (count > RARE ? lines.flatMap(withoutIds) : [])),
+    );
+    return shapes
       .flatMap(({ count, lines }) => (count <= RARE ? lines : []))
+      .filter(
+        (line) =>
+          line.role !== 'text' ||
+          routine.size === 0 ||
+          !withoutOneWord(line).some((form) => routine.has(form)),
+      )
       .sort((a, b) => a.index - b.index);
   }
 
@@ -66,4 +76,21 @@ export class Background {
 
 function remember(lines: Line[], line: Line): void {
   if (lines.push(keep(line)) > 40) lines.shift();
+}
+
+// Now and then a random id has no digit, which gives a routine line a shape of its own.
+const LONG_WORD = /\b[A-Za-z\d]{8,}\b/g;
+
+function withoutIds({ body }: Line): string[] {
+  const form = body
+    .slice(0, 200)
+    .replace(LONG_WORD, (word) => (/\d/.test(word) && /\D/.test(word) ? '*' : word));
+  return form.includes('*') ? [form.replace(/\d+/g, '0')] : [];
+}
+
+function withoutOneWord(line: Line): string[] {
+  const body = line.body.slice(0, 200);
+  return [...body.matchAll(LONG_WORD)].map(({ index, 0: word }) =>
+    `${body.slice(0, index)}*${body.slice(index + word.length)}`.replace(/\d+/g, '0'),
+  );
 }

@@ -79,6 +79,7 @@ export class BlockBuilder {
     if (!block || line.indent <= block.head.indent + (line.role === 'tally' ? 3 : 0)) return false;
     const { rule } = block.head;
     if (block.tier !== 'test') return block.tier === 'error' && line.role !== 'tally';
+    if (rule?.informal && !this.sawException) return false;
     return rule?.explains !== undefined || (!this.outdented && !rule?.listing && !rule?.outer);
   }
 
@@ -98,6 +99,7 @@ export class BlockBuilder {
 
   push(line: Line): void {
     if (line.role === 'pointer') this.locate(line);
+    else if (line.role === 'heading') this.file = keep(line);
     if (this.block && this.takes(this.block, line)) this.extend(this.block, line);
     else this.begin(line);
     if (line.role !== 'blank') this.previous = line;
@@ -109,7 +111,7 @@ export class BlockBuilder {
     if (!previous || pointer.index - previous.index > 2) return;
     if (block?.head === previous) {
       if (block.tier !== 'warning') block.tier = 'error';
-    } else if (previous.role !== 'note' && previous.indent === 0 && previous.role !== 'source') {
+    } else if (previous.role !== 'note' && (previous.indent === 0 || !block) && previous.role !== 'source') {
       if (block?.lines.at(-1) === previous) block.lines.pop();
       this.open({ tier: 'error', head: previous, lines: [previous] });
     }
@@ -121,14 +123,16 @@ export class BlockBuilder {
     if (line.role === 'blank' || line.role === 'noise' || line.role === 'log') return true;
     if (head.rule?.explains || head.rule?.section) return true;
     if (head.body.startsWith('npm ') && line.body.startsWith(head.body.slice(0, 7))) return true;
-    if (head.rule?.listing) return deeper || (line.role === 'exception' && line.index === head.index + 1);
+    // Go prints a panic unindented below the result.
+    if (head.rule?.listing && !(this.outdented && this.sawException))
+      return deeper || line.body.startsWith('panic: ');
     switch (line.role) {
       case 'error':
       case 'warning':
       case 'finding':
         if (head.role === 'frame' && tier === 'hint') return line.role === 'error';
         return tier === 'test'
-          ? deeper || line.role === 'finding'
+          ? (deeper || line.role === 'finding') && !/^\d+:\d+ /.test(line.body)
           : deeper && tier !== 'hint' && !/^\d+:\d/.test(line.body);
       case 'exception':
         if (tier === 'test') return deeper || !this.sawFrame || !this.sawException;
@@ -166,8 +170,7 @@ export class BlockBuilder {
   private begin(line: Line): void {
     this.close();
     const { role } = line;
-    if (role === 'heading') this.file = keep(line);
-    else if (role === 'error' || role === 'finding' || role === 'warning') {
+    if (role === 'error' || role === 'finding' || role === 'warning') {
       const heading = /^\d+:\d/.test(line.body) ? this.file : undefined;
       this.open({ tier: role, head: line, lines: [line], heading });
     } else if (role === 'exception') this.open({ tier: role, head: line, lines: [line] });

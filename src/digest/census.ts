@@ -9,14 +9,16 @@ const OUTCOME_WORDS: [Outcome | 'total', RegExp][] = [
     'skipped',
     /^(?:skip|pending|todo|ignored|excluded|incomplete|omission|xfailed|expected failures|known|undefined)/,
   ],
-  ['total', /^(?:total|tests?|examples?|specs?|runs?|scenarios?|doctests?|propert|out of)/],
+  ['total', /^(?:total|tests?|checks|examples?|specs?|runs?|scenarios?|doctests?|propert|out of)/],
 ];
 const NUMBER_FIRST =
-  /(\d+) (?:tests? (?=passed|failed|skipped|todo|success|aborted)|checks? |assertions? in \d+ )?([a-z]+)/g;
+  /(\d+) (?:tests? (?=passed|failed|skipped|todo|success|aborted)|checks? |assertions? in \d+ )?([a-z]+\b)(?! occurred)/g;
 const NUMBER_LAST =
   /(expected failures|out of|tests run|test cases|[a-z]+)(?:[:=] *|(?<=^(?:ℹ )?\w+|out of) +|(?<=^\[ +\w+) +\] )(\d+)/g;
 export const TIMING =
   /(?: +(?:\((?:[\d.]+ ?[mµn]?s|\d+m[\d.]*s?)\)|\[[\d.]+ ?m?s\]|# time=\S+|in \d+ms|[\d.]+m?s(?<= > .*)))$/;
+
+const TRIMMINGS = /:$| ─+$| - should panic$| \(line \d+\)|:\d+:\d+(?= › )/g;
 
 /** Who ran and how it went: the tests that a log names, and the totals that it states. */
 export class Census {
@@ -106,7 +108,7 @@ export function testName(title: string): string {
 
 /** A test's name with its suites, where the runner gives them. */
 export function fullName(title: string): string {
-  return title.replace(TIMING, '').replace(/:$/, '');
+  return title.replace(TIMING, '').replace(TRIMMINGS, '');
 }
 
 /** What all of a runner's ways of naming one test have in common. */

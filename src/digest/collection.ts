@@ -12,6 +12,8 @@ export interface FailedTest extends Complaint {
   standing: 'test' | 'counted' | 'uncounted' | 'parent';
   /** Of several mentions of one test, those with the most authority speak for it. */
   authority: number;
+  /** Whether every mention might as well be a line of the program under test. */
+  informal: boolean;
 }
 
 /** Complaints of one tier whose heads differ only in numbers and ids. */
@@ -55,7 +57,11 @@ export class Collection {
       this.overflow.count++;
       return;
     }
-    const complaint = retain(toComplaint(block, this.folders), count <= WITH_LINES);
+    const read = toComplaint(block, this.folders);
+    // A new sort of failure is worth showing even after a flood of another.
+    const withLines =
+      count <= WITH_LINES || (this.count(`sort ${read.sort}`) <= 2 && this.count('late') <= WITH_LINES);
+    const complaint = retain(read, withLines);
     if (tier === 'test') this.addTest(block, complaint);
     else this.diagnostics.push(complaint);
   }
@@ -63,15 +69,12 @@ export class Collection {
   /** One for each test that failed, however often the runner mentioned it. */
   failedTests(stated: number | undefined): FailedTest[] {
     const mentioned = [...this.mentions.values()]
-      .flatMap(speakFor)
+      .flatMap((mentions) => {
+        const informal = mentions.every((test) => test.informal);
+        return speakFor(mentions).map((test) => (test.informal === informal ? test : { ...test, informal }));
+      })
       .sort((a, b) => a.head.index - b.head.index);
-    // A program may print lines that look like failed tests. They give no details, and the totals have no room for them.
-    const sure = mentioned.filter((test) => test.detailed || test.standing !== 'test');
-    const accounted =
-      stated === undefined
-        ? this.diagnostics.some(({ tier }) => tier === 'error') && mentioned.length === 1
-        : sure.length >= stated;
-    const tests = accounted ? sure : mentioned;
+    const tests = withoutLookalikes(mentioned, stated, this.diagnostics);
     const parents = new Set(
       tests.flatMap(({ name }) => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))),
     );
@@ -84,7 +87,14 @@ export class Collection {
     const title = detach(fullName(block.title ?? ''));
     const name = detach(testName(block.title ?? ''));
     const standing = block.standing === 'parent' ? 'parent' : testStanding(block);
-    const test: FailedTest = { ...complaint, title, name, standing, authority: authorityOf(block) };
+    const test: FailedTest = {
+      ...complaint,
+      title,
+      name,
+      standing,
+      authority: authorityOf(block),
+      informal: block.head.rule?.informal === true,
+    };
     const key = standing === 'test' ? testKey(name) : name;
     const others = this.mentions.get(key);
     if (others) others.push(test);
@@ -139,6 +149,23 @@ export class Collection {
     this.kept.set(shelf, count);
     return count;
   }
+}
+
+/** A program may print lines that look like failed tests. Then the runner's totals have no room for them. */
+function withoutLookalikes(
+  tests: FailedTest[],
+  stated: number | undefined,
+  diagnostics: Complaint[],
+): FailedTest[] {
+  const detailed = tests.filter((test) => test.detailed || test.standing !== 'test');
+  // A compiler's or linter's closing line is not a test either.
+  if (stated === undefined)
+    return tests.length === 1 && diagnostics.some(({ tier }) => tier === 'error') ? detailed : tests;
+  const formal = detailed.filter((test) => !test.informal);
+  const covers = (some: FailedTest[]): boolean =>
+    some.filter(({ standing }) => standing !== 'uncounted').length >= stated;
+  if (stated > 0 && covers(formal)) return formal;
+  return covers(detailed) ? detailed : tests;
 }
 
 function authorityOf({ head, standing }: Block): number {

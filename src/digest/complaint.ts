@@ -26,6 +26,8 @@ export interface Complaint {
   /** Of what went wrong, and of that together with who and where. */
   cause: number;
   hash: number;
+  /** The same for complaints that differ only in their place, numbers and quoted names. */
+  sort: number;
   /** Whether it gives more than a name. */
   detailed: boolean;
   compares: boolean;
@@ -42,7 +44,8 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
   const parts = toParts(block);
   const { message, frames, notes, within, after } = parts;
   const detailed =
-    message.length + frames.length > 0 || COMPARISON.test(head.body.replace(/^.*?(?:: | - |$)/, ''));
+    message.length + frames.length + notes.length > 0 ||
+    COMPARISON.test(head.body.replace(/^.*?(?:: | - |$)/, ''));
   const hashLine = (line: Line): number =>
     hashOf(normalise(unmarked(line.role === 'failed' ? line.body.replace(TIMING, '') : line.body), folders));
   const sumOf = (lines: Line[]): number => [...new Set(lines.map(hashLine))].reduce(addHashes, 0);
@@ -59,7 +62,7 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
     ].join(),
   );
   const place = placeOf(block, parts);
-  const own = message.length > 0 ? message : after;
+  const own = message.length > 0 ? message : [...after, ...notes];
   const said = tier === 'test' && own.length > 0 ? own : [head, ...message];
   const texts = said
     .slice(0, MESSAGE_LINES)
@@ -71,6 +74,7 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
     doubtful: [...within, ...after],
     distinctive: message.length > 0 && tier === 'test' ? within : [...within, ...after],
     cause,
+    sort: hashOf((texts[0] ?? '').replace(/^\S+|\d+|(['"`‘]).*?['"`’]/g, '')),
     hash: hashOf(`${who} ${cause} ${sumOf(notes)} ${normalise(place?.file ?? '', folders)}`),
     detailed,
     compares: texts.some((text) => COMPARISON.test(text)),

@@ -1,8 +1,9 @@
-import { isAbsolute, relative, resolve } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { unmarked } from './classify.ts';
 import type { FailedTest } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
+import { normalise } from './normalise.ts';
 import { type Digest, type DigestContext, type Failure, MAX_FAILURES } from './types.ts';
 import { valuesIn } from './values.ts';
 
@@ -18,6 +19,9 @@ export function listFailures(
   context: DigestContext,
 ): Pick<Digest, 'failures' | 'failureIds'> {
   const complaints = complaintsIn(findings, isLint).slice(0, MAX_FAILURES);
+  const folder = context.root + sep;
+  const inFolder = ({ standing }: FailedTest, name: string): string =>
+    standing === 'test' ? name : name.replace(folder, '');
   const files = new Map<string, string | undefined>();
   const occurrences = new Map<string, number>();
   const failures: Failure[] = [];
@@ -26,12 +30,14 @@ export function listFailures(
     if (place && !files.has(place.file)) files.set(place.file, inWorkspace(place.file, context));
     const file = place && files.get(place.file);
     const identity =
-      'title' in complaint ? complaint.title : `${file ? `${file}: ` : ''}${wordingOf(complaint)}`;
+      'title' in complaint
+        ? inFolder(complaint, complaint.title)
+        : `${file ? `${file}: ` : ''}${wordingOf(complaint, folder)}`;
     const occurrence = (occurrences.get(identity) ?? 0) + 1;
     occurrences.set(identity, occurrence);
     const id = occurrence > 1 ? `${identity} #${occurrence}` : identity;
     if (failures.length < IN_FULL) {
-      const name = 'name' in complaint ? complaint.name : nameOf(complaint);
+      const name = 'name' in complaint ? inFolder(complaint, complaint.name) : nameOf(complaint);
       const values = tier !== 'error' && tier !== 'finding' && valuesIn(message.split('\n'));
       failures.push({ id, name, message, ...values, ...(file && { file, line: place.line }) });
     }
@@ -60,8 +66,8 @@ function nameOf(complaint: Complaint): string {
 }
 
 /** What a complaint says, less its position and the values that it compares. */
-function wordingOf(complaint: Complaint): string {
-  const text = headline(complaint).slice(0, 200);
+function wordingOf(complaint: Complaint, folder: string): string {
+  const text = normalise(headline(complaint).slice(0, 400), [folder]).slice(0, 200);
   const [beforeValues = ''] =
     complaint.compares && complaint.tier !== 'error'
       ? text.split(/\b(?:expected|got|want)\b| [!=]==? /i)

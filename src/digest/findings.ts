@@ -16,6 +16,8 @@ export interface Findings {
   warnings: Family[];
   /** Lines that stand out and that no complaint explains, most telling first. */
   oddities: Line[];
+  /** Rare lines that look like part of a failure. Any that no failure claims may be one that was misread. */
+  looseEnds: Line[];
   tail: Line[];
 }
 
@@ -47,6 +49,8 @@ export function weigh(
       : statedFailures === 0 &&
         diagnostics.some(({ tier, head }) => tier === 'error' || /:\d+:\d+|^\d+:\d/.test(head.body));
 
+  const rare = background.rareLines();
+  const isPlain = ({ role }: Line): boolean => role === 'text' || role === 'heading' || role === 'log';
   const alarming = (line: Line): number => (line.role !== 'log' ? 1 : soundsAlarming(line.body) ? 2 : 0);
   return {
     tests,
@@ -57,7 +61,8 @@ export function weigh(
       .filter((family) => !stands(family))
       .sort((a, b) => Math.min(a.count, FLOOD) - Math.min(b.count, FLOOD)),
     warnings: [...warning.values()].filter((family) => family.members.length > 0),
-    oddities: background.rareLines().sort((a, b) => alarming(b) - alarming(a) || b.index - a.index),
+    looseEnds: rare.filter((line) => !isPlain(line)),
+    oddities: rare.filter(isPlain).sort((a, b) => alarming(b) - alarming(a) || b.index - a.index),
     tail: background.tail(),
   };
 }

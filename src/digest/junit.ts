@@ -24,7 +24,6 @@ export async function readJunit(
   let test: TestCase | undefined;
   let summary = '';
   let location = '';
-  let inFailure = false;
   let isReport = false;
 
   parser.on('opentag', ({ name: tag, attributes }) => {
@@ -43,25 +42,25 @@ export async function readJunit(
     } else if (test && tag === 'skipped') test.outcome = 'skipped';
     else if (test && (tag === 'failure' || tag === 'error')) {
       if (test.outcome !== 'skipped') test.outcome = 'failed';
-      inFailure = true;
+      parser.on('text', addDetails);
+      parser.on('cdata', addDetails);
       if (message === 'collection failure') test.isTest = false;
       summary = message.slice(0, LONGEST_DETAILS).trim();
     }
   });
   parser.on('closetag', ({ name: tag }) => {
-    inFailure = false;
+    // With no listener, the parser does not gather text, and captured output can be huge.
+    parser.off('text');
+    parser.off('cdata');
     if (tag !== 'testcase' || !test) return;
-    const lead = test.details.includes(summary.split('\n')[0] ?? '') ? '' : `${summary}\n`;
+    const lead = squeezed(test.details).includes(squeezed(summary).slice(0, 200)) ? '' : `${summary}\n`;
     onCase({ ...test, details: `${lead}${test.details}\n${location}` });
     summary = '';
     test = undefined;
   });
-  parser.on('text', addDetails);
-  parser.on('cdata', addDetails);
 
   function addDetails(text: string): void {
-    if (test && inFailure && test.details.length < LONGEST_DETAILS)
-      test.details += text.slice(0, LONGEST_DETAILS);
+    if (test && test.details.length < LONGEST_DETAILS) test.details += text.slice(0, LONGEST_DETAILS);
   }
 
   try {
@@ -77,7 +76,11 @@ export async function readJunit(
   }
 }
 
+function squeezed(text: string): string {
+  return text.replace(/\s+/g, '');
+}
+
 /** File times lag the clock by up to a kernel tick, and some file systems keep only whole seconds. */
 function clockSlack(mtimeMs: number): number {
-  return mtimeMs % 1000 === 0 ? 2000 : 20;
+  return mtimeMs % 1000 === 0 ? 2000 : 10;
 }

@@ -11,7 +11,7 @@ import type { DigestContext, FailureKind, TestCounts } from './types.ts';
 const TIMED_OUT = 124;
 const NOT_FOUND = [127, 9009];
 const SAYS_ONLY_FAILED =
-  /^\W*$|^npm (?:error|ERR!)|^(?:See|Run|Try|Hint|info)\b|^\W*(?:\w+:? ){0,3}(?:failed|aborted|terminated)\W*$|exit(?:ed with)? (?:code|status)/i;
+  /^\W*$|^npm (?:error|ERR!)|^(?:See|Run|Try|Hint|info|operable program)\b|^\W*(?:\w+:? ){0,3}(?:failed|aborted|terminated)\W*$|exit(?:ed with)? (?:code|status)/i;
 const MANIFESTS = [
   'package.json',
   'pyproject.toml',
@@ -69,7 +69,7 @@ function lastWords({ tail, routine }: Findings, complaints: Complaint[]): Line[]
     (a, b) => (a && a.head.index > b.head.index ? a : b),
     undefined,
   );
-  const own = last ? linesOf(last) : [];
+  const own = last ? linesOf(last).filter((line) => !last.doubtful.includes(line)) : [];
   const carriesOn = (line: Line): boolean =>
     line.role === 'passed' ||
     line.role === 'log' ||
@@ -105,8 +105,9 @@ async function isDeclared(modules: string[], { root, cwd = root }: DigestContext
   if (manifests.trim() === '') return modules.some((name) => known.WELL_KNOWN.has(name));
   return modules.some((name) => {
     const spelling = escapeRegExp(name).replace(/[-_]/g, '[-_]');
+    if (new RegExp(`^name *= *["']?${spelling}\\b`, 'im').test(manifests)) return false;
     const asKey = `"${spelling}" *: *"(?:[~^<>=*\\d]|latest|npm:|catalog:)`;
-    const asRequirement = `(?:^[ \\t]*|(?<!name *= *|packages *= *\\[)["'])(?:py|python-)?${spelling}(?:-binary)?(?:\\[[\\w,]+\\])? *(?:[~<>=!]=|[<>]|= *["{]|\\r?$)`;
+    const asRequirement = `(?:^[ \\t]*|["'])(?:py|python-)?${spelling}(?:-binary)?(?:\\[[\\w,]+\\])? *(?:[~<>=!]=|[<>]|= *["{]|\\r?$)`;
     const inList = `(?:^[ \\t]*|gem |dependencies *= *\\[.*)["'](?:py|python-)?${spelling}["'] *(?:[,\\]]|\\r?$)`;
     return new RegExp(`${asKey}|${asRequirement}|${inList}`, 'im').test(manifests);
   });

@@ -48,6 +48,7 @@ const OUTSIDE_VALUES: Replacement[] = [
   [global(pattern`(?<![\d.,])${DURATION}`), '<time>'],
   [/\b0x[\da-f]+|(?<![\da-z])(?=[a-f]{0,20}\d)(?=\d{0,20}[a-f])[\da-f]{7,}\b/gi, '<id>'],
   [/\(\d+:\d+\)/g, ''],
+  [/\b(?=\w{8,40}\b)(?:[a-z]*\d+[a-z]+\d|\d+[a-z]{3,}\d)[a-z\d]*\b/gi, '<id>'],
   [/(?<![\d.])\d+(?:\.\d+)? ?(?:[kKMG]i?B\b|\w{1,12}\/s\b)/g, '<amount>'],
 ];
 const LABELLED_ID =

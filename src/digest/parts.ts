@@ -36,6 +36,8 @@ export function toParts(block: Block): Parts {
     if (tier === 'test') parts.within.push(...adopted);
   }
 
+  // pytest marks what went wrong with an E, in all but its plainest tracebacks.
+  const only = lines.some(({ body }) => body.startsWith('E ')) ? head.rule?.explains : undefined;
   let afterNote = false;
   lines.forEach((line, at) => {
     if (line.role === 'blank') {
@@ -43,7 +45,8 @@ export function toParts(block: Block): Parts {
       return;
     }
     afterNote ||= line.role === 'note' && tier !== 'test';
-    let part = partOf(block, at, parts.frames[0]);
+    let part = only && !only.test(line.body) ? markedSource(line) : partOf(block, at, parts.frames[0]);
+    if (part === 'plain' && only) part = 'message';
     if (part === 'plain' && head.rule?.paragraph && adjoining) part = 'message';
     // What follows a compiler's note explains the note.
     if (part === 'nothing' || (afterNote && part !== 'notes')) return;
@@ -66,11 +69,8 @@ function partOf({ head, lines }: Block, at: number, firstFrame: Line | undefined
   if (!line || line === head) return 'nothing';
   const { role, body } = line;
   if (role === 'failed' || role === 'start' || role === 'log' || role === 'library') return 'nothing';
-  const only = head.rule?.explains;
   const introduced = previous?.body.endsWith(':') === true;
-  if (only && !only.test(body) && !(introduced && /^(?:Expected|Got):$/.test(previous.body))) {
-    return body.startsWith('>') ? 'source' : 'nothing';
-  }
+
   const number = line.indent > 0 ? NUMBERED.exec(body)?.[1] : undefined;
   if (number) return body.startsWith('=>') || firstFrame?.body.endsWith(`:${number}`) ? 'source' : 'nothing';
   if (role === 'note') return LIBRARY.test(body) ? 'nothing' : 'notes';
@@ -86,7 +86,11 @@ function partOf({ head, lines }: Block, at: number, firstFrame: Line | undefined
   if (underlined || /^\^[-^]* \w/.test(next?.body ?? '') || quotesCode(previous, line)) {
     return previous?.role === 'library' ? 'nothing' : 'source';
   }
-  return only || introduced || explains(line, head) ? 'message' : 'plain';
+  return introduced || explains(line, head) ? 'message' : 'plain';
+}
+
+function markedSource({ body }: Line): Part {
+  return body.startsWith('>') ? 'source' : 'nothing';
 }
 
 /** A traceback quotes each frame's code below it. */

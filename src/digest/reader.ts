@@ -1,6 +1,7 @@
 import { append, type Block, BlockBuilder } from './blocks.ts';
 import { type Census, testName } from './census.ts';
 import { keep, type Line, titleOf } from './classify.ts';
+import { PYTEST_LINES } from './formats/results.ts';
 import type { Role, Rule } from './formats/rule.ts';
 import { detach } from './lines.ts';
 import type { Outcome } from './types.ts';
@@ -58,7 +59,7 @@ export class Reader {
     if (!head) return;
     for (const line of lines) if (line.role === 'failed' || line.role === 'log') line.role = 'text';
     head.role = 'failed';
-    head.rule = { ...BARE_TITLE, ...(!isTest && { notATest: 'counted' }) };
+    head.rule = { ...BARE_TITLE, explains: PYTEST_LINES, ...(!isTest && { notATest: 'counted' }) };
     this.blocks.open({ tier: 'test', head, lines, title });
   }
 

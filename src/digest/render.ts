@@ -8,8 +8,15 @@ const LONGEST_UNEXPLAINED = 240;
 const MAX_INDENT = 16;
 const DECORATION = /([-_=━⎯─.*])\1{5,}/g;
 
+/** The most bytes that a line can take in the summary. */
+export function sizeOf(line: Line, folder: string): number {
+  const size = Buffer.byteLength(display(line, folder));
+  // A long line's middle part depends on its neighbours, and may have wider characters.
+  return line.text.length > LONGEST && /[^ -~]/.test(line.text) ? size + LONGEST : size;
+}
+
 /** A line as the summary shows it: in the tool's words, with less decoration, and clipped around what matters. */
-export function display(line: Line, folder: string, neighbour?: Line): string {
+function display(line: Line, folder: string, neighbour?: Line): string {
   // A task runner's prefix says which package complains.
   let text =
     line.role === 'failed' || line.role === 'error' || line.role === 'finding' ? line.text.trim() : line.body;

@@ -14,6 +14,7 @@ const MAX_LINES = 158;
 const ROOM = { needed: 9000, alike: 6000, helpful: 4500, guess: 3000, spare: 1800 };
 /** After so many complaints of one shape, the others wait until every shape has had its turn. */
 const EXAMPLES = 5;
+const MAX_LOOSE_ENDS = 8;
 
 export interface Selection {
   lines: Line[];
@@ -35,7 +36,11 @@ export function select(
     const fresh = [...new Set(lines)].filter((line) => !chosen.has(line.index));
     const size = fresh.reduce((sum, line) => sum + sizeOf(line) + 1, 0);
     const roomInLines = Math.min(MAX_LINES, room / 64);
-    if (fresh.length > 0 && (bytes + size > room || chosen.size + fresh.length > roomInLines)) return false;
+    if (
+      fresh.length > 0 &&
+      (bytes + size > Math.min(room, MAX_BYTES) || chosen.size + fresh.length > roomInLines)
+    )
+      return false;
     for (const line of fresh) chosen.set(line.index, line);
     bytes += size;
     return true;
@@ -124,6 +129,17 @@ export function select(
     elaborate(shown, 'spare', ROOM.guess);
     introduce(firsts(warnings).slice(0, 5), ROOM.spare);
   }
+  let said = [...chosen.values()].map(({ body }) => body.slice(0, 500)).join('\n');
+  const isNews = ({ body }: Line): boolean => {
+    const words = body.slice(0, 200).replace(/^\W+/, '');
+    if (LIBRARY.test(words) || said.includes(words)) return false;
+    said += words;
+    return true;
+  };
+  takeEach(
+    findings.looseEnds.slice(-200).filter(isNews).slice(-MAX_LOOSE_ENDS),
+    Math.max(ROOM.spare, Math.min(bytes + 500, ROOM.helpful)),
+  );
   takeEach(background.endings.slice(-2), ROOM.spare);
 
   const total = tests.length + diagnostics.length;
@@ -139,7 +155,7 @@ function byNovelty(failures: Complaint[]): Record<'first' | 'alike' | 'echoes', 
   const counts = new Map<string, number>();
   const occurrence = (key: string): number => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 0;
   for (const failure of failures) {
-    const { tier, head, cause, place, detailed, message } = failure;
+    const { tier, head, cause, sort, place, detailed } = failure;
     const where = `${place?.file}:${place?.line}`;
     if (tier === 'test') {
       const repeats = detailed && place ? occurrence(`${cause} ${where}`) : 1;
@@ -147,8 +163,7 @@ function byNovelty(failures: Complaint[]): Record<'first' | 'alike' | 'echoes', 
         (detailed && occurrence(`${cause}`) > EXAMPLES ? sorted.echoes : sorted.first).push(failure);
       else if (repeats <= EXAMPLES || !head.rule?.notATest) sorted.echoes.push(failure);
     } else if (!LIBRARY.test(head.body) || occurrence(where) === 1) {
-      const wording = message.replace(/^\S+|\n.*|\d+|(['"`‘]).*?['"`’]/gs, '');
-      (occurrence(wording) > EXAMPLES ? sorted.alike : sorted.first).push(failure);
+      (occurrence(`sort ${sort}`) > EXAMPLES ? sorted.alike : sorted.first).push(failure);
     }
   }
   return sorted;

@@ -4,6 +4,7 @@ import { type Line, soundsAlarming } from './classify.ts';
 import { type Family, FLOOD } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
+import { WELL_KNOWN } from './formats/environment.ts';
 import { addHashes, hashOf, normalise } from './normalise.ts';
 import type { FailureKind } from './types.ts';
 
@@ -28,7 +29,7 @@ export function signatureOf({
 }: SignatureInput): string {
   const { tests, diagnostics, explained, suspects, routine, warnings, oddities, tail } = findings;
   const hashLines = (lines: Line[]): number[] => [
-    ...new Set(lines.map(({ body }) => hashOf(normalise(body, folders)))),
+    ...new Set(lines.filter((line) => !isEcho(line)).map(({ body }) => hashOf(normalise(body, folders)))),
   ];
   const failures = [...tests, ...diagnostics];
   const hashes = failures.map(({ hash }) => hash);
@@ -65,6 +66,16 @@ export function signatureOf({
   if (hashes.length === 0) return '';
   const sum = hashes.reduce(addHashes, overflow);
   return createHash('sha256').update(`${sum} ${statedFailures}`).digest('hex').slice(0, 16);
+}
+
+/** npm, yarn and make start by echoing the command. A check that adds nothing to that has printed nothing. */
+function isEcho({ index, body, role }: Line): boolean {
+  const [program = ''] = body.split(' ', 1);
+  return (
+    index < 4 &&
+    (role === 'text' || role === 'heading') &&
+    (/^(?:[>$]|\.\/\S+\.(?:sh|py)|sh|bash|test|grep|diff|cmp)$/.test(program) || WELL_KNOWN.has(program))
+  );
 }
 
 function hashFamily({ count, hash, members: [first] }: Family): number {

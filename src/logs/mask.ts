@@ -7,9 +7,9 @@ const COLOUR_WITHIN_WORD =
   /\x1b(?<=(?:[\w+/:=-]|r )\x1b)(?<!\x1b\[[\d;]{0,40}m\x1b)\[[\d;]{0,40}m(?:\x1b\[[\d;]{0,40}m){0,8}[\w+/-]/;
 const KEY_BLOCK = /(-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----)((?:[^-]|-(?!----)){0,16000})/g;
 const KEY_HEADER = '-----BEGIN PRIVATE KEY-----';
-/** A full row of a key, or a short row that ends its line. Neither starts inside an escape such as `\n`. */
+/** A full row of a key, or the short last one alone on its line. Neither starts inside an escape such as `\n`. */
 const KEY_ROW =
-  /(?<![\\\x1b[])(?:[A-Za-z\d+/]{40,}={0,2}|(?<=^|\s|\\n|['"])(?=[a-z]{0,39}[A-Z\d+/=])[A-Za-z\d+/]{2,39}={0,2}(?=\\[rn]|\s{0,40}$))/g;
+  /(?<![\\\x1b[])[A-Za-z\d+/]{40,}={0,2}|(?<=(?:^|\n|\\n)(?:[ \t#>|'"-]|[E+] ){0,20})(?:[A-Za-z\d+/=]{4}){1,9}(?=\\[rn]|['",]{0,2}\r?(?:\n|$))/g;
 
 /** Replaces known key shapes, and the values of variables in `env` that are named like secrets. */
 export function createMasker(env: NodeJS.ProcessEnv = process.env): (text: string) => string {

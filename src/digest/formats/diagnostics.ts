@@ -33,11 +33,11 @@ export const CHATTER: Rule[] = [
   ]),
   ...rules('ending', [
     /^(?:g?make|mingw32-make)(?:\[\d+\])?: (?:\*\*\* \[|Target .* not remade)|^ninja: build stopped|^collect2: error/,
-    /^error: (?:could not compile|test failed, to rerun|aborting due to|\d+ targets? failed|script ".*" exited)/,
+    /^error: (?:could not compile|(?:doc)?test failed, to rerun|aborting due to|\d+ targets? failed|script ".*" exited)/,
     /^error Command failed with exit code|^ELIFECYCLE\b|^exit status \d+$|^(?:BUILD|Build) FAIL|^(?:> Task )?:\S+ FAILED$|^!{3,} .* !{3,}$/,
   ]),
   ...rules('noise', [
-    /^> \S+@\S+ \S+$|^A complete log of this run|^note: run with `RUST_BACKTRACE|^stack backtrace:$|^from \S+:\d+[:,]$|^E$|^>>> \w+=|^\[\.\.\.\]$/,
+    /^> \S+@\S+ \S+$|^A complete log of this run|^note: run with `RUST_BACKTRACE|^stack backtrace:$|^from \S+:\d+[:,]$|^E$|^>>> \w+=|^\[\.\.\.\]$|^[\w./]+\.[\w.()*]+\(\)$/,
     /^(?:For more information|Some errors have detailed|Hint: make sure your test modules|To see the full stack|Re-run Maven|Please refer to )|^(?:-> )?\[Help 1\]/,
     /^(?:generatedMessage: \w+|code: 'ERR_ASSERTION'|operator: '\w+'|diff: 'simple'),?$|^(?:Message:|Stack:|at <Jasmine>|--)$/,
     /^\.\.\. \d+ (?:more|lines matching)|^(?:goroutine \d+ \[|created by )|^\d+: +(?:0x[\da-f]+ - |<?\w+::\S|rust_begin_unwind|__rustc)/,
@@ -70,7 +70,7 @@ export const DIAGNOSTICS: Rule[] = [
   ...rules('error', [pattern`^In ${FILE} line \d+:$`], { paragraph: true }),
   ...rules('warning', [
     pattern`^${AT}(?::| -)? +(?:\[?[Ww]arn(?:ing)?\b|\w*Warning:)`,
-    /^\d+:\d+:? +(?:warning|⚠) |^(?:warning|Warning|WARNING|WARN|warn|npm warn|npm WARN)\b|^\(node:\d+\) |^(?:▲ )?\[WARN(?:ING)?\]|^\[warn\]|^w: /,
+    /^\d+:\d+:? +(?:warning|⚠) |^(?:warning|Warning|WARNING|WARN|warn|npm warn|npm WARN)\b|^\(node:\d+\) |^(?:▲ )?\[WARN(?:ING)?\]|^\[warn\]|^w: |^[⚠!] \S+\(\S+\): /,
   ]),
   ...rules('error', [
     pattern`^(?:\S+: )?${AT}(?::| -)? +(?:\[?(?:fatal )?[Ee]rror\b|undefined reference|multiple definition|\*\*\* )`,

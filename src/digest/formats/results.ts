@@ -3,7 +3,7 @@ import { pattern, type Rule, rules } from './rule.ts';
 const TEST_FILE = /(?:(?:[A-Z]:)?[/\\]|\S*(?:test|spec)).*\.[cm]?[jt]sx?/;
 const TIME = /(?: \([\d.]+ ?m?s\))?/;
 const PYTEST_ID = /\S+\.\w+::\S.*?/;
-const PYTEST_LINES = /^E(?: |$)|^\S+:\d+:|^File "|^(?:Expected|Got|Expected nothing|Got nothing):?$/;
+export const PYTEST_LINES = /^E(?: |$)|^\S+:\d+:/;
 const NAME_THEN = /(.*?[^\s.:])[\s.:]+(?:\[ *)?/;
 const THEN_END = /(?: *\])?(?: \(.*\))?$/;
 const CTEST = /\d+\/\d+ Test +#\d+: (.+?) \.{2,}[ *]*/;
@@ -107,9 +107,15 @@ export const RESULTS: Rule[] = [
     /^(\S+#test_.*?)(?: \[\S+:\d+\])?:$|^(?:Failure|Error): (test.*\(\S+\))/,
     /^(.+) => \S+:\d+:\d+$|^(?:Failure|Error) (?:→|->) (.+?)(?: @ \d+)?$/,
     /^\d+\) (?!(?:Failure|Error|Skipped):$)(.+)$/,
-    /^[✖✗✘❌]\ufe0f? +(?!\[ERROR\])(.+)$/,
-    /^\[? *(?:FAIL(?:ED)?|fail(?=[\]:]))(?: *\]:?|:| -)? +(?! |\[ *\d+%\]|\[code=|.*\.o(?:bj)?$)(.+)$/,
   ]),
+  ...rules(
+    'failed',
+    [
+      /^[✖✗✘❌]\ufe0f? +(?!\[ERROR\])(.+)$/,
+      /^\[? *(?:FAIL(?:ED)?|fail(?=[\]:]))(?: *\]:?|:| -)? +(?! |\[ *\d+%\]|\[code=|.*\.o(?:bj)?$)(.+)$/,
+    ],
+    { informal: true },
+  ),
 
   // A name and then the outcome; or the outcome alone, after the test's own output.
   ...rules(
@@ -128,8 +134,10 @@ export const RESULTS: Rule[] = [
     [/^(?:test )?(.+) \.\.\. (?:FAIL|FAILED|ERROR)(?: \(.*\))?$/, /^(?:FAIL|FAILED|ERROR)(?: +\[ *\d+%\])?$/],
     { ofStarted: true, listing: true },
   ),
-  ...rules('failed', [
-    pattern`^(?!> Task |BUILD |\d+ )${NAME_THEN}(?:FAIL(?:ED)?|failed(?<=(?:\.\.|\[) *failed))${THEN_END}`,
-  ]),
+  ...rules(
+    'failed',
+    [pattern`^(?!> Task |BUILD |\d+ )${NAME_THEN}(?:FAIL(?:ED)?|failed(?<=(?:\.\.|\[) *failed))${THEN_END}`],
+    { informal: true },
+  ),
   ...rules('start', [/^(\S+\.py::[^\s[]+(?:\[.*?\])?)(?: |$)/]),
 ];

@@ -42,7 +42,7 @@ export interface Rule {
   ofStarted?: boolean;
   /** It only announces a report, which later stands under the bare name. */
   announces?: boolean;
-  /** Build tools print such lines too, so alone they are no sign of tests. */
+  /** Build tools and applications print such lines too. */
   informal?: boolean;
   /** Not a test, although the runner reports it like one; `counted` if its totals include it. */
   notATest?: 'counted' | 'uncounted';

@@ -26,11 +26,11 @@ export const TALLIES: Rule[] = [
       /^test result: \w+\. \d+ passed|^Summary \[.*\] \d+ tests? run:/, // Cargo
       /^(?:ok|FAILED) \| \d+ passed/, // Deno
       /^(?:\d+ (?:doctests?|propert(?:y|ies)), )*\d+ (?:examples?|specs?|tests?|runs?), (?:\d+ assertions?, )?\d+ failures?/, // RSpec, Jasmine, Minitest, ExUnit, Bats
-      /^Tests run: \d+, +Failures: \d+|^OK \(\d+ tests?\b|^Tests: \d+, Assertions: \d+/, // Maven, JUnit, PHPUnit
+      /^Tests run: \d+, +Failures: \d+|^\d+%: Checks: \d+|^OK \(\d+ tests?\b|^Tests: \d+, Assertions: \d+/, // Maven, JUnit, PHPUnit
       /^\[ +\d+ tests (?:successful|failed|skipped|aborted) +\]$/, // JUnit console
       /^(?:Passed|Failed|Skipped)! +- Failed: +\d+|^Test summary: total: \d+/, // dotnet
       /^(?:Passed|Failed|Skipped|Ok|Fail): +\d+$/, // dotnet, uvu, Meson
-      /^\[ +(?:PASSED|FAILED|SKIPPED) +\] \d+ tests?[.,]/, // GoogleTest
+      /^\[ +(?:PASSED|FAILED|SKIPPED) +\] \d+ test(?:s|\(s\))?[.,]/, // GoogleTest
       /^(?:\[doctest\] )?test cases: +\d+|^All tests passed \(\d+ assertions? in \d+ test cases?\)/, // Catch2, doctest
       /^\d+ success(?:es)? \/ \d+ failures?|^\d+ scenarios? \(\d+ \w+/, // Busted, Cucumber
       /^(?:(?:[Tt]ests?|[Rr]esults?|[Ss]ummary|RESULTS?|[Dd]one):? +)?(?:\d+ (?:tests?|checks?|total)[,:] )?\d+ (?:tests? |checks? )?(?:passed|failed), \d+ (?:passed|failed)\b/,
@@ -46,7 +46,7 @@ export const TALLIES: Rule[] = [
   }),
   ...rules('tally', [
     /^(?:=+ )?(?:[✖✘×⚠] )?(?:Found |Summary: )?\d+ (?:problems?|errors?|issues?|offen[cs]es?|violations?)\b(?!:.)/,
-    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^\d+ FAILED TESTS?$|^\d+ (?:Warning|Error)\(s\)$|^Looks like you failed/,
+    /^\d+ (?:tests? completed|files? inspected), \d+ |^(?:=+ )?no tests ran\b|^\d+ FAILED TEST(?:S|\(S\))?$|^\d+ (?:Warning|Error)\(s\)$|^Looks like you failed/,
     /^\d+ (?:of \d+ |\/ ?\d+ )?(?:tests?|checks?|cases?|assertions?|hooks?|test\(s\)|check\(s\)) failed\.?$/,
   ]),
 ];
