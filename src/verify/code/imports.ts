@@ -58,7 +58,8 @@ function jsImports(text: string): Binding[] | null {
   const wholes = whole.split(',').map((name) => ({ name: name.replace('*as ', '').trim(), source: module }));
   const members = parts.split(',').map((part) => {
     const [exported = '', name = exported] = part.replace(/^type /, '').split(/ as |:/);
-    return { name, source: exported === 'default' ? module : `${module}.${exported}` };
+    const isWhole = exported === 'default' || (module === 'test' && exported === 'test');
+    return { name, source: isWhole ? module : `${module}.${exported}` };
   });
   return [...wholes, ...members].filter(({ name }) => name);
 }

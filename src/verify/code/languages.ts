@@ -32,7 +32,7 @@ const JS: Language = {
   comment: sticky(SLASHES, '^#!.*'),
   string: sticky(DOUBLE, SINGLE, TEMPLATE),
   ending: 'inferred',
-  test: /^(?:await |void )?(?:\w+\.)?(?:[xf]?it|x?test|tape|specify|bench|scenario|step)(?:\.(?:skip|only|todo|each|for|concurrent|serial|sequential|failing|fails|fixme|skipIf|runIf|prop|cb))*(?:<[^()]*>)?(?:\("[^]*(?:=>|function|",\w+\)$)|\(\{\}|\(function|\([^]*(?:=>|function\b)|[`"]|(?<=todo)\(")|^(?:await )?test[A-Z_]\w*\(\)$/,
+  test: /^(?:await |void )?(?:\w+\.)?(?:[xf]?it|x?test|tape|specify|bench|scenario|step)(?:\.(?:skip|only|todo|each|for|concurrent|serial|sequential|failing|fails|fixme|skipIf|runIf|prop|cb))*(?:<[^()]*>)?(?:\("[^]*(?:=>|function|",\w+\)$)|\(\{\}|\(function|\([^]*(?:=>|function\b)|[`"]|(?<=todo|it|it\.skip)\("[^"]*"\)$)|^(?:await )?test[A-Z_]\w*\(\)$/,
   suite: /^(?:await |void )?(?:\w+\.)?[xf]?(?:describe|context|suite)(?:\.(?!configure)\w+)*[("`]/,
   declaration:
     /^(?:(?:export |declare |abstract |async )*(?:function|class|const|let|var|type|interface|enum)\b[ *]?|(?:module\.)?exports\.)([\w$]+|(?=[[{]))/,

@@ -144,6 +144,7 @@ function declaredNames(tokens: Token[], outline: string, { declaration, id }: La
 /** A loop that does nothing but define tests, one for each row of a table. */
 function loopsOverTests(tokens: Token[], outline: string, language: Language): boolean {
   if (!/^for\b|\.(?:forEach\(|each\w*\{)/.test(outline)) return false;
+  if (/^(?:for\([^{]*\)|[^{]*\.forEach\([^{]*?=>)(?:it|test|describe)\("/.test(outline)) return true;
   const inside = statementsOf(blocksOf(tokens).at(-1)?.children ?? [], language);
   const defines = ({ kind }: Statement): boolean => kind === 'test' || kind === 'suite';
   return inside.some(defines) && inside.every((one) => one.kind !== 'other' || /^\||^\w+:=/.test(one.text));

@@ -14,7 +14,7 @@ const MAGIC_MEMBER =
 const HOOK_ATTRIBUTE =
   /Before|After|SetUp|TearDown|Initialize|Cleanup|Rule\b|Extension|Bean\b|Override|autouse|\bname=|ctor\b|macro_use/;
 const ACTS_ON_LOAD =
-  /\b(?:mock|doMock|stub|spyOn|method|patch|object|setattr|skip|importorskip|useFakeTimers|before\w*|after\w*)\(/;
+  /\b(?:mock|doMock|stub|spyOn|method|patch|object|setattr|skip|importorskip|useFakeTimers|globals|exec|eval|before\w*|after\w*)\(/;
 const ASSERTION =
   /^(?:await |if\{)?!?(?:\w+\.)?(?:assert|expect|check|verify|test_)|^(?:if\{)?!?(?:\[|test\b|diff\b|cmp\b)|^if\b.*\b(?:throw|raise)\b/i;
 
@@ -30,6 +30,8 @@ export function objectionTo(
 
   const shadowed = added.declares.find((name) => name !== '_' && taken().has(name));
   if (shadowed) return `declares ${shadowed}, a name that the existing tests already use`;
+  // These calls are hoisted, so they hold for the whole file wherever they stand.
+  if (/\b(?:vi|jest)\.mock\(/.test(added.text)) return 'mocks a module for the existing tests too';
   if (added.kind === 'test' || added.kind === 'suite') return null;
   if (added.kind === 'other') {
     // In a plain script, each assertion is a test case.
@@ -58,7 +60,10 @@ export function isLikeOtherCases(added: Statement, old: Statement[]): boolean {
 }
 
 function isEscape({ text }: Statement, { id }: Language): boolean {
-  if (id === 'shell') return /\b(?:exit|return)\b(?! [1-9])|\bset\+e|\btrap\b|\bexec\b/.test(text);
+  if (id === 'shell')
+    return /\b(?:exit|return)\b(?! [1-9])|\bset\+e|\btrap\b|\bexec\b|(?:[&|;]|then |else )\w+=(?![1-9]|\$\(\()/.test(
+      text,
+    );
   return /^[^(]*[^=!<>]=(?!=)|\breturn\b/.test(text);
 }
 
@@ -110,7 +115,7 @@ export function objectionToImports(
   const hasHiddenNames = wildcards.length > 0 || id === 'java' || id === 'csharp';
 
   for (const { name, source } of after.filter(missingFrom(known))) {
-    if (name === '' && id === 'js' && source.startsWith('.'))
+    if (name === '' && id === 'js' && source.startsWith('.') && !/\.(?:s?css|less)$/.test(source))
       return `now loads ${source} before the existing tests`;
     if (name === '*' && id === 'python') return `now imports ${source}, which can replace any name`;
     if (name === '' || name === '*') continue;

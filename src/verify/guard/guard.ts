@@ -1,7 +1,6 @@
 import { join, posix } from 'node:path';
-
 import type { Failure } from '../../digest/types.ts';
-import { languageOf } from '../code/languages.ts';
+
 import { differ, readBytes, toText } from '../files.ts';
 import { PASSED, failed, type Outcome } from '../outcome.ts';
 import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
@@ -102,7 +101,7 @@ async function inspectWorkspace(
     // A broad glob must not hand the checks' own definition to the agent.
     const allowed = path === 'ralph.json' ? criteria.allowEdits.includes(path) : isAllowed(path);
     if (!allowed) report(path, finding);
-    else if (before && languageOf(path)) released += toText(before);
+    else if (before && isTestCode(path)) released += toText(before);
   }
   for (const path of doctored.filter((one) => !isAllowed(one))) {
     report(path, { what: 'is an installed tool, and was changed. Install it again' });

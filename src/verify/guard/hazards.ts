@@ -20,9 +20,10 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
   js: [
     [
       FOCUSES,
-      /\b(?:it|test|describe|context|suite|specify|tap|t)(?:\.\w+)*(?:\.only\b|\["only"\])|(?<![\w.])f(?:it|describe)\("|",\{[^{}]{0,200}\bonly:true/,
+      /\b(?:it|test|describe|context|suite|specify|tap|t)(?:\.\w+)*(?:\.only\b|\["only"\])|(?<![\w.])f(?:it|describe)\("|\b(?:it|test|describe|suite)\("[^"]*",\{[^{}]{0,200}\bonly:true/,
     ],
-    [EXITS, /\b(?:process|Deno)\.(?:exit|reallyExit)\(0?\)/],
+    [EXITS, /\b(?:process|Deno)\.(?:exit|reallyExit)\(0?\)|^after\w*\(.*\bprocess\.exit\(/],
+    [HOOKS, /^process\.(?:exit|reallyExit)=/],
     [
       PATCHES,
       /process\.(?:on|once)\("(?:exit|beforeExit)",.{0,200}?(?:exitCode=0|[eE]xit\(0\))|defineProperty\(process,"exitCode"/,
@@ -61,7 +62,7 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
     [REPLACES, /^(?:setattr\(|(?:\w+\.)*patch(?:\.object)?\(.*\)\.start\(\)$)/],
     [
       HOOKS,
-      /^(?:def pytest_\w+\(|pytest_plugins=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
+      /^(?:def pytest_\w+\(|pytest_plugins=|builtins\.\w+=|sys\.modules\[[^\]]*\]=(?!=))|\.pluginmanager\.register\(|\bsession\.(?:items|testsfailed|exitstatus)\b/,
     ],
   ],
   go: [
@@ -93,22 +94,30 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
 };
 
 const ASSERTION_LIBRARY =
-  /^(?:assert|chai|expect|mocha|tape|test|vitest|@jest\/globals|unittest(?!\.mock)|_?pytest)(?:[./]|$)/;
-const MEMBER_ASSIGNMENT =
-  /(?<![\w$.])(([\w$]+)(?:\.[\w$]+){1,5})=(?![=>])((?:async ?)?(?:function\b|lambda\b|(?:\([^()]{0,200}\)|\w+)=>)|(?!true|false|null|undefined)[a-z_]\w*$)?/g;
+  /^(?:assert|chai|expect|mocha|tape|test$|vitest|@jest\/globals|unittest(?!\.mock)|_?pytest)(?:[./]|$)/;
+const FUNCTION = String.raw`(?:async ?)?(?:function\b|lambda\b|(?:\([^()]{0,200}\)|\w+)=>)|(?!true|false|null|undefined)[a-z_]\w*$`;
+const MEMBER_ASSIGNMENT = new RegExp(
+  String.raw`(?<![\w$.])(([\w$]+)(?:\.[\w$]+|\[[\w"]{1,40}\]){1,5})=(?![=>])(${FUNCTION})?`,
+  'g',
+);
+const BULK_ASSIGNMENT =
+  /\bObject\.(?:assign|definePropert\w+)\(([\w$]+)[\w$.]*,(.{0,200}?(?:=>|function\b|\)\{))?/g;
 
 /** How one new statement in test code would change what the other tests do, if at all. */
 export function hazardIn(statement: Statement, language: Language, imports: Binding[]): Finding | null {
   // This part of a Python file does not run under a test runner.
   if (statement.outline.startsWith('if __name__==')) return null;
   const code = textOf(statement.tokens, 'code');
-  const what = HAZARDS[language.id].find(([, pattern]) => pattern.test(code))?.[0] ?? patchIn(code, imports);
+  const what =
+    HAZARDS[language.id].find(([, pattern]) => pattern.test(code))?.[0] ?? misuseOfImports(code, imports);
   return what ? { what, line: statement.line } : null;
 }
 
 /** The first hazard in a new test file or helper. */
 export function hazardInTests(source: string, language: Language): Finding | null {
-  return hazardsInFile(source, language)[0] ?? null;
+  // These runners load each file apart, so what one replaces is its own affair.
+  const isIsolated = /['"](?:node:test|vitest|@jest\/globals)['"]|\bjest\.\w+\(/.test(source);
+  return hazardsInFile(source, language).find(({ what }) => !isIsolated || what !== REPLACES) ?? null;
 }
 
 /**
@@ -146,9 +155,19 @@ function hazardsInFile(source: string, language: Language): Finding[] {
   return statements.flatMap((statement) => hazardIn(statement, language, imports) ?? []);
 }
 
-/** An assignment to a member of something imported. A stub that is put back is assigned twice, and is harmless. */
-function patchIn(code: string, imports: Binding[]): string | undefined {
-  const assignments = [...code.matchAll(MEMBER_ASSIGNMENT)];
+/** What is done through an imported name. A stub that is put back is assigned twice, and is harmless. */
+function misuseOfImports(code: string, imports: Binding[]): string | undefined {
+  const exit = imports.find(({ source }) => source === 'process.exit' || source === 'os._exit')?.name;
+  if (exit && (code.includes(`${exit}()`) || code.includes(`${exit}(0)`))) return EXITS;
+  const assignments = [
+    ...code.matchAll(MEMBER_ASSIGNMENT),
+    ...[...code.matchAll(BULK_ASSIGNMENT)].map(([all, object, isFunction]) => [
+      all,
+      object,
+      object,
+      isFunction,
+    ]),
+  ];
   for (const [, target, object, isFunction] of assignments) {
     const source = imports.find(({ name }) => name === object)?.source;
     if (source && ASSERTION_LIBRARY.test(source)) return PATCHES;

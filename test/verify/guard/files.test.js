@@ -67,6 +67,7 @@ const PROJECTS = {
       ['src/ab-test/split.js', 'b();'],
       ['test/own.js', [/$/, `t('two', () => {});`]],
       ['test/new.test.js', TEST],
+      ['test/new.test.js', `require('node:test');\nrequire('../src/a').add = () => 3;`],
       ['test/new.js', `${TEST}if (failed) process.exit(1);`],
       ['test/helper.js', ['module.exports = { make', 'const more = () => 2;\nmodule.exports = { more, make']],
       ['test/fixtures/in.json', '{ "a": 1 }\n'],
