@@ -6,15 +6,18 @@ const HOOK = /\b(?:before|after)(?: all| each|All|Each)\b|\b(?:setUp|tearDown)(?
 /** Python reports a subtest only when it fails. */
 const SUBTEST = /\btest\w* .*(?:\(\w+=.*\)|\[.*\])$/;
 
+const PYTHON_TEST = /^(?:\S*[.:])?test\w*(?: \(.*\))?$/;
+
 export function testsRun({ tests }: Verdict): number {
   return tests ? tests.passed + tests.failed : 0;
 }
 
 /** How many tests a check has at least. One test can fail several times over, and a hook can fail too. */
 export function fewestTests(verdict: Verdict, { testNames, summary }: Details): number {
-  const passed = new Set(testNames.passed);
-  const distinct = new Set(testNames.failed.filter((name) => isTestName(name) && !passed.has(name)));
-  const extras = testNames.failed.length - distinct.size;
+  const failed = testNames.failed.filter(isTestName);
+  // unittest repeats a test's name for each subtest that fails. Elsewhere a repeated name is another test.
+  const repeats = failed.filter((name) => PYTHON_TEST.test(name));
+  const extras = testNames.failed.length - failed.length + repeats.length - new Set(repeats).size;
   const teardowns = summary.split('ERROR at teardown of').length - 1;
   return Math.max(testsRun(verdict) - extras - teardowns, verdict.tests?.passed ?? 0);
 }

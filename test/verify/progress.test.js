@@ -103,7 +103,7 @@ describe('the guard, on the tests that ran', () => {
     'a test that is skipped': [BEFORE, [tap('ok adds # SKIP', 'ok keeps'), 0], /ran 1 test,/],
     'a test that made way for another': [BEFORE, [tap('ok other', 'ok keeps'), 0], /"adds"/, 'mocha'],
     'one of two tests with one name': [
-      [tap('ok adds', 'ok adds'), 0],
+      [tap('not ok adds', 'ok adds'), 1],
       [tap('ok adds'), 0],
       /ran 1 test, where it ran 2/,
     ],

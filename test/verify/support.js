@@ -58,7 +58,8 @@ export function project(files, config, make = makeFolder) {
     root,
     logFolder,
     async baseline(more) {
-      since = Date.now();
+      // File times have fractions of a millisecond.
+      since = Date.now() + 1;
       return (baseline = await verify(request('baseline', more)));
     },
     attempt: (changes = {}, about = {}, more = {}) =>
