@@ -8,7 +8,7 @@ export const LARGEST_FILE = 50 << 20;
 const LARGEST_IN_MEMORY = 128 << 10;
 const TRIES = 3;
 
-export type Captured = (Sighting & { id: string }) | 'missing' | 'unreadable' | 'too_large';
+export type Captured = { seen: Sighting; id: string } | 'missing' | 'unreadable' | 'too_large';
 
 // Plain descriptors cost half as much as the handles of `fs/promises`.
 const open = promisify(fs.open);
@@ -23,43 +23,47 @@ export async function capture(
   seen: Look,
   heldId?: string,
 ): Promise<Captured> {
-  async function store(content: Buffer): Promise<string> {
-    const blob = gitObject('blob', content);
-    if (blob.id !== heldId) await writer.add(blob);
-    return blob.id;
-  }
-
   if (typeof seen === 'string') return seen;
   if (seen.mode === LINK_MODE) {
     const target = await readlink(file, 'buffer').catch(asFailure);
-    return typeof target === 'string' ? target : { ...seen, id: await store(target) };
+    return typeof target === 'string' ? target : { seen, id: await store(writer, target, heldId) };
   }
   if (!isFile(seen.mode)) return 'missing';
-  if (seen.size > LARGEST_FILE) return 'too_large';
 
   // By now it may be a link, or a pipe that would block.
   const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
   const descriptor = await open(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch(asFailure);
   if (typeof descriptor === 'string') return descriptor;
   try {
-    // A file that shrinks while it is read is read again.
     for (let tries = 0; tries < TRIES; tries++) {
-      const before = Date.now();
-      const now = sightingOf(await fstat(descriptor, { bigint: true }), before);
-      if (!isFile(now.mode)) return 'missing';
-      if (now.size > LARGEST_FILE) return 'too_large';
-      if (now.size > LARGEST_IN_MEMORY) {
-        const id = await writer.addStream(now.size, chunksOf(descriptor, now.size));
-        if (id) return { ...now, id };
+      // Most files are small and still as they were seen, which the read itself shows.
+      if (tries > 0 || seen.size > LARGEST_IN_MEMORY) seen = await lookAgain(descriptor);
+      if (!isFile(seen.mode)) return 'missing';
+      if (seen.size > LARGEST_FILE) return 'too_large';
+      if (seen.size > LARGEST_IN_MEMORY) {
+        const id = await writer.addStream(seen.size, chunksOf(descriptor, seen.size));
+        if (id) return { seen, id };
       } else {
-        const content = await readAt(descriptor, 0, now.size);
-        if (content.length === now.size) return { ...now, id: await store(content) };
+        // A file that keeps growing, such as a log, is stored as far as it had got.
+        const content = await readAt(descriptor, 0, tries > 0 ? seen.size : seen.size + 1);
+        if (content.length === seen.size) return { seen, id: await store(writer, content, heldId) };
       }
     }
     return 'unreadable';
   } finally {
     await close(descriptor);
   }
+}
+
+async function store(writer: ObjectWriter, content: Buffer, heldId: string | undefined): Promise<string> {
+  const blob = gitObject('blob', content);
+  if (blob.id !== heldId) await writer.add(blob);
+  return blob.id;
+}
+
+async function lookAgain(descriptor: number): Promise<Sighting> {
+  const before = Date.now();
+  return sightingOf(await fstat(descriptor, { bigint: true }), before);
 }
 
 async function readAt(descriptor: number, position: number, length: number): Promise<Buffer> {

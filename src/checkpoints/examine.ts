@@ -80,7 +80,7 @@ async function examineSuspects(
     async ({ suspect, path, seen }) => {
       const captured = await capture(writer, onDisk(root, path), seen, suspect.before?.id);
       if (typeof captured === 'string') leaveOut(suspect, captured);
-      else record(suspect, captured, captured.id);
+      else record(suspect, captured.seen, captured.id);
       advance(1);
     },
     32,

@@ -24,6 +24,7 @@ export interface ObjectWriter {
 }
 
 const PACK_FROM_OBJECTS = 100;
+const SMALLEST_COMPRESSED = 4096;
 const BATCH_BYTES = 4 << 20;
 const BATCH_OBJECTS = 4000;
 
@@ -76,27 +77,24 @@ export function objectWriter(storeFolder: string, folder: string): ObjectWriter 
 
 const header = (type: string, size: number): Buffer => Buffer.from(`${type} ${size}\0`);
 
-// Small objects only: setting zlib up costs more than the work, so it gets no more room than it needs.
+/** Setting zlib up costs more than compressing a small object, which would save less than a disk block. */
 function compress(content: Buffer): Buffer {
-  const windowBits = Math.min(15, Math.max(9, Math.ceil(Math.log2(content.length + 262))));
-  return deflateSync(content, {
-    level: 1,
-    windowBits,
-    memLevel: windowBits - 7,
-    chunkSize: content.length + 128,
-  });
+  return content.length < SMALLEST_COMPRESSED ? uncompressed(content) : deflateSync(content, { level: 1 });
 }
 
-/** A zlib stream of one stored block (RFC 1950 and 1951). Trees are mostly ids, which do not compress. */
+/** A zlib stream of one stored block, ended by its Adler-32 sum (RFC 1950 and 1951). */
 function uncompressed(content: Buffer): Buffer {
-  if (content.length > 0xffff) return compress(content);
   const stream = Buffer.allocUnsafe(content.length + 11);
   stream.set([0x78, 0x01, 0x01]);
   stream.writeUInt16LE(content.length, 3);
   stream.writeUInt16LE(content.length ^ 0xffff, 5);
   stream.set(content, 7);
-  let [low, high] = [1, 0];
-  for (let at = 0; at < content.length; at++) high += low += content[at] ?? 0;
+  let low = 1;
+  let high = 0;
+  for (let at = 0; at < content.length; at++) {
+    low += content[at] ?? 0;
+    high += low;
+  }
   stream.writeUInt16BE(high % 65521, content.length + 7);
   stream.writeUInt16BE(low % 65521, content.length + 9);
   return stream;
@@ -147,7 +145,7 @@ async function encodePack(objects: GitObject[]): Promise<Buffer[]> {
   for await (const slice of inSlices(objects, 8)) {
     const parts = slice.flatMap(({ type, content }) => [
       packedHeader(type, content.length),
-      type === 'tree' ? uncompressed(content) : compress(content),
+      compress(content),
     ]);
     chunks.push(Buffer.concat(parts));
   }

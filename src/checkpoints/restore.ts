@@ -100,7 +100,9 @@ async function secureCopy({ root, workspace }: Restoring, step: Step): Promise<v
   if (!step.current || !(await isReachable(root, step.path))) return;
   const file = onDisk(root, step.path);
   const captured = await capture(workspace.writer, file, await look(file));
-  if (typeof captured !== 'string' && isSameFile(captured, step.current)) step.copied = captured.stamp;
+  if (typeof captured === 'string') return;
+  if (isSameFile({ id: captured.id, mode: captured.seen.mode }, step.current))
+    step.copied = captured.seen.stamp;
 }
 
 async function remove(root: string, step: Step): Promise<void> {
