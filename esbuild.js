@@ -7,6 +7,7 @@ const NODE_BUNDLES = {
   cli: 'src/cli/main.ts',
   extension: 'src/extension.ts',
   'verifier-module': 'src/verify/module-host.ts',
+  'guard-worker': 'src/verify/guard/worker-main.ts',
   watchdog: 'src/process/watchdog-main.ts',
 };
 

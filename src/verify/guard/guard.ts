@@ -7,7 +7,8 @@ import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
 import type { Finding } from './finding.ts';
 import { globMatcher } from './globs.ts';
 import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
-import { inspectChange, mayMatter, type Change } from './inspect.ts';
+import { inspectWithoutBlocking } from './in-worker.ts';
+import { mayMatter, type Change } from './inspect.ts';
 import { configuresNewPackage, shadowedSource } from './new-files.ts';
 import { findReach, type Reach } from './reach.ts';
 import { isTestCode } from './roles.ts';
@@ -84,7 +85,8 @@ async function inspectWorkspace(
     const { path, before, after } = change;
     if (isProtected(path))
       return { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` };
-    const finding = await inspectChange(change, reach, { lenient: lenient.has(path), uncounted });
+    const circumstances = { lenient: lenient.has(path), uncounted };
+    const finding = await inspectWithoutBlocking([change, reach, circumstances], signal);
     if (before) return finding;
     if (!finding) return shadowedSource(path, root);
     return !isTestCode(path) && (await configuresNewPackage(path, root, edits)) ? null : finding;

@@ -14,8 +14,8 @@ import { compareTests } from './test-code.ts';
 export interface Change {
   path: string;
   /** Null where there is no such file. The two differ. */
-  before: Buffer | null;
-  after: Buffer | null;
+  before: Uint8Array | null;
+  after: Uint8Array | null;
 }
 
 /** What the baseline showed. */

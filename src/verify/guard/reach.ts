@@ -66,7 +66,8 @@ export async function findReach(criteria: Criteria, project: Project): Promise<R
   }
   // What an install builds is the product. Only its hooks are of interest.
   if (SCRIPT_RUNNER.test(criteria.install?.split(' ')[0] ?? '')) walk.call('package.json', ['install']);
-  return walk;
+  const { commands, commandsOf, folders, files, calls } = walk;
+  return { commands, commandsOf, folders, files, calls };
 }
 
 class Walk implements Reach {

@@ -43,6 +43,14 @@ describe('the guard, on any test file', () => {
     assert.equal(failure.message, 'changes `assert.equal(sum,6)` in "adds up"');
   });
 
+  it('judges a large file, which is read in another thread, by the same rules', async () => {
+    const large =
+      text + Array.from({ length: 2000 }, (_, n) => `it('is ${n}', () => assert.ok(${n}));\n`).join('');
+    assert.deepEqual(await inspect(path, large, `${large}it('is new', () => {});`), []);
+    const [failure] = await inspect(path, large, edited(large, 'ok(1999)', 'ok(true)'));
+    assert.equal(failure.message, 'changes the test "is 1999"');
+  });
+
   it('catches a change to any number, whatever harmless edit comes with it', () => {
     for (const [file, sample] of Object.entries(SAMPLES).filter(([name]) => name !== 'src/lib.rs')) {
       for (const [from, to] of Object.values(sample.free)) {
