@@ -25,6 +25,7 @@ const SHAPES = {
     `${word(n)} ${word(n + 1)} the ${word(n + 2)} of ${word(n + 3)}, ${word(n + 4)} and ${word(n + 5)} ${word(n + 6)}\n`,
   'Distinct errors only': (n) =>
     `src/file${n % 500}.ts(${n},5): error TS2322: Type '${word(n)}' is not assignable to type 'number'.\n`,
+  'Distinct 10 KB lines': (n) => `${n % 2 ? 'Error: ' : ''}${word(n)} ${'{"id":1,"tags":[]},'.repeat(500)}\n`,
   'Coloured progress bar': (n) => `\r\x1b[32m[${'#'.repeat(n % 30).padEnd(30)}]\x1b[0m ${n} files`,
   'One line': () => 'x = [1, 2, 3]; '.repeat(1000),
 };

@@ -2,6 +2,7 @@ import { keep, type Line } from './classify.ts';
 import type { Role } from './formats/rule.ts';
 
 const MAX_SHAPES = 4000;
+const SAMPLE_LENGTH = 400;
 const TAIL = 24;
 /** A line whose shape occurs more often than this is routine output. */
 const RARE = 5;
@@ -13,6 +14,7 @@ export class Background {
   readonly endings: Line[] = [];
   readonly roles = new Map<Role, number>();
   private readonly shapes = new Map<number, { count: number; lines: Line[] }>();
+  private longSamples = 0;
   private readonly last: Line[] = [];
 
   push(line: Line): void {
@@ -56,8 +58,15 @@ export class Background {
   private count(line: Line): void {
     const known = this.shapes.get(line.shape);
     if (!known) {
-      if (this.shapes.size < MAX_SHAPES) this.shapes.set(line.shape, { count: 1, lines: [keep(line)] });
-    } else if (++known.count <= RARE) known.lines.push(keep(line));
+      if (this.shapes.size < MAX_SHAPES)
+        this.shapes.set(line.shape, { count: 1, lines: [this.sample(line)] });
+    } else if (++known.count <= RARE) known.lines.push(this.sample(line));
+  }
+
+  /** A copy, as the line itself may be part of a complaint. Only the first few long lines stay whole. */
+  private sample(line: Line): Line {
+    if (line.text.length <= SAMPLE_LENGTH) return keep(line);
+    return keep({ ...line }, this.longSamples++ < 50 ? undefined : SAMPLE_LENGTH);
   }
 
   private follow(line: Line): void {

@@ -20,7 +20,8 @@ export interface Block {
 }
 
 const MAX_LINES = 2000;
-const KEPT_AT_END = 200;
+const KEPT_WHOLE = 40;
+const KEPT_AT_END = 50;
 const EXPLAINING = new Set<Role>([
   'value',
   'frame',
@@ -48,12 +49,9 @@ export function explains(line: Line, head: Line): boolean {
 }
 
 /** Adds a line. Of very many, those at the start and the end stay: the location often comes last. */
-export function append(lines: Line[], line: Line): void {
-  if (lines.length >= MAX_LINES) {
-    lines.splice(-2 * KEPT_AT_END, KEPT_AT_END);
-    keep(line);
-  }
-  lines.push(lines.length > KEPT_AT_END || line.text.length > 1000 ? keep(line) : line);
+export function append(lines: Line[], line: Line, most = MAX_LINES): void {
+  if (lines.length >= most) lines.splice(-2 * KEPT_AT_END, KEPT_AT_END);
+  lines.push(lines.length < KEPT_WHOLE ? line : keep(line, 1000));
 }
 
 /** Cuts a log into blocks by what its lines look like and how they are indented. It knows no tool. */

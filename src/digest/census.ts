@@ -16,7 +16,7 @@ const NUMBER_FIRST =
 const NUMBER_LAST =
   /(expected failures|out of|tests run|test cases|[a-z]+)(?:[:=] *|(?<=^(?:ℹ )?\w+|out of) +|(?<=^\[ +\w+) +\] )(\d+)/g;
 export const TIMING =
-  /(?: +(?:\((?:[\d.]+ ?[mµn]?s|\d+m[\d.]*s?)\)|\[[\d.]+ ?m?s\]|# time=\S+|in \d+ms|[\d.]+m?s(?<= > .*)))$/;
+  /(?:(?<! ) +(?:\((?:[\d.]+ ?[mµn]?s|\d+m[\d.]*s?)\)|\[[\d.]+ ?m?s\]|# time=\S+|in \d+ms|[\d.]+m?s(?<= > .*)))$/;
 
 const TRIMMINGS = /:$| ─+$| - should panic$| \(line \d+\)|:\d+:\d+(?= › )/g;
 

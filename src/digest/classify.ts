@@ -73,10 +73,16 @@ export function unmarked(body: string): string {
   return body.replace(MARK, '');
 }
 
-/** Makes a line safe to keep for long. */
-export function keep(line: Line): Line {
+/** Makes a line safe to keep for long. With `longest`, it also gives up its middle and its colours if it is longer. */
+export function keep(line: Line, longest = Infinity): Line {
+  if (line.text.length > longest) {
+    line.text =
+      line.body = `${line.body.slice(0, longest - 100)}…${line.body.slice(longest - 100).slice(-99)}`;
+    line.coloured = undefined;
+  }
+  const start = line.text.indexOf(line.body);
   line.text = detach(line.text);
-  line.body = detach(line.body);
+  line.body = line.text.slice(start, start + line.body.length);
   line.coloured &&= detach(line.coloured);
   return line;
 }

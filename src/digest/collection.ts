@@ -1,29 +1,23 @@
 import type { Block } from './blocks.ts';
-import { fullName, testKey, testName } from './census.ts';
+import { keep } from './classify.ts';
 import { type Complaint, retain, toComplaint } from './complaint.ts';
-import { detach } from './lines.ts';
+import { authorityOf, type FailedTest, Mentions } from './mentions.ts';
 import { addHashes } from './normalise.ts';
-import { testStanding } from './reader.ts';
 import { MAX_FAILURES } from './types.ts';
-
-export interface FailedTest extends Complaint {
-  title: string;
-  name: string;
-  standing: 'test' | 'counted' | 'uncounted' | 'parent';
-  /** Of several mentions of one test, those with the most authority speak for it. */
-  authority: number;
-  /** Whether every mention might as well be a line of the program under test. */
-  informal: boolean;
-}
 
 /** Complaints of one tier whose heads differ only in numbers and ids. */
 export interface Family {
   count: number;
   members: Complaint[];
   hash: number;
+  /** Amid endless variety most families are dropped again, so reading the first member is put off. */
+  unread?: Block;
 }
 
+type LesserTier = 'exception' | 'warning' | 'hint';
+
 const WITH_LINES = 300;
+const ROOM_FOR_LINES = 2_000_000;
 const MAX_FAMILIES = 2000;
 /** More members than this are counted and not read, unless they compare values. */
 export const FLOOD = 200;
@@ -31,14 +25,15 @@ export const FLOOD = 200;
 /** Keeps each complaint once, in bounded memory. What does not fit still counts towards `overflow`. */
 export class Collection {
   readonly diagnostics: Complaint[] = [];
-  readonly families: Record<'exception' | 'warning' | 'hint', Map<number, Family>> = {
+  private readonly byShape: Record<LesserTier, Map<number, Family>> = {
     exception: new Map(),
     warning: new Map(),
     hint: new Map(),
   };
   /** The hash and number of the failures past `MAX_FAILURES`. */
   readonly overflow = { hash: 0, count: 0 };
-  private readonly mentions = new Map<string, FailedTest[]>();
+  private readonly mentions = new Mentions();
+  private characters = 0;
   private readonly seen = new Set<number>();
   private readonly kept = new Map<string, number>();
 
@@ -61,69 +56,58 @@ export class Collection {
     // A new sort of failure is worth showing even after a flood of another.
     const withLines =
       count <= WITH_LINES || (this.count(`sort ${read.sort}`) <= 2 && this.count('late') <= WITH_LINES);
-    const complaint = retain(read, withLines);
-    if (tier === 'test') this.addTest(block, complaint);
+    const complaint = withLines ? this.withLines(read) : retain(read, 'none');
+    if (tier === 'test') this.mentions.add(block, complaint);
     else this.diagnostics.push(complaint);
   }
 
-  /** One for each test that failed, however often the runner mentioned it. */
+  families(tier: LesserTier): Family[] {
+    const families = [...this.byShape[tier].values()];
+    for (const family of families) if (family.unread) this.read(family, family.unread);
+    return families.filter(({ members }) => members.length > 0);
+  }
+
   failedTests(stated: number | undefined): FailedTest[] {
-    const mentioned = [...this.mentions.values()]
-      .flatMap((mentions) => {
-        const informal = mentions.every((test) => test.informal);
-        return speakFor(mentions).map((test) => (test.informal === informal ? test : { ...test, informal }));
-      })
-      .sort((a, b) => a.head.index - b.head.index);
-    const tests = withoutLookalikes(mentioned, stated, this.diagnostics);
-    const parents = new Set(
-      tests.flatMap(({ name }) => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))),
-    );
-    return tests.map((test) =>
-      !test.detailed && parents.has(test.name) ? { ...test, standing: 'parent' } : test,
+    return this.mentions.failedTests(
+      stated,
+      this.diagnostics.some(({ tier }) => tier === 'error'),
     );
   }
 
-  private addTest(block: Block, complaint: Complaint): void {
-    const title = detach(fullName(block.title ?? ''));
-    const name = detach(testName(block.title ?? ''));
-    const standing = block.standing === 'parent' ? 'parent' : testStanding(block);
-    const test: FailedTest = {
-      ...complaint,
-      title,
-      name,
-      standing,
-      authority: authorityOf(block),
-      informal: block.head.rule?.informal === true,
-    };
-    const key = standing === 'test' ? testKey(name) : name;
-    const others = this.mentions.get(key);
-    if (others) others.push(test);
-    else this.mentions.set(key, [test]);
-  }
-
-  private addToFamily(block: Block, tier: 'exception' | 'warning' | 'hint'): void {
-    const families = this.families[tier];
-    const { body } = block.head;
+  private addToFamily(block: Block, tier: LesserTier): void {
+    const families = this.byShape[tier];
     // Every traceback starts alike.
     const { shape } =
-      (body.includes('Traceback') && block.lines.findLast(({ role }) => role === 'exception')) || block.head;
+      (block.head.body.includes('Traceback') && block.lines.findLast(({ role }) => role === 'exception')) ||
+      block.head;
     let family = families.get(shape);
     if (!family) {
-      // Among endless variety the latest complaints matter most, so the oldest of the later half gives way.
-      if (families.size >= MAX_FAMILIES)
-        [...families.keys()]
-          .slice(MAX_FAMILIES / 2, -MAX_FAMILIES / 4)
-          .forEach((key) => families.delete(key));
+      if (families.size >= MAX_FAMILIES) thinOut(families);
       families.set(shape, (family = { count: 0, members: [], hash: 0 }));
+      if (this.count(`${tier} families`) > MAX_FAMILIES) {
+        family.count++;
+        family.unread = { ...block, lines: block.lines.slice(0, 20).map((line) => keep(line, 400)) };
+        return;
+      }
     }
-    if (++family.count > FLOOD && (family.count > MAX_FAILURES || !family.members[0]?.compares)) return;
+    if (++family.count <= FLOOD || (family.count <= MAX_FAILURES && family.members[0]?.compares))
+      this.read(family, block);
+  }
+
+  private read(family: Family, block: Block): void {
     if (this.isRepeat(block)) return;
     const complaint = toComplaint(block, this.folders);
-    if (tier === 'warning' || this.isNew(complaint.hash))
+    if (block.tier === 'warning' || this.isNew(complaint.hash))
       family.hash = addHashes(family.hash, complaint.hash);
     const room =
-      family.members.length === 0 || (family.members.length < 40 && this.count(tier) < MAX_FAMILIES);
-    if (room) family.members.push(retain(complaint, true));
+      family.members.length === 0 || (family.members.length < 40 && this.count(block.tier) < MAX_FAMILIES);
+    if (room) family.members.push(this.withLines(complaint));
+  }
+
+  private withLines(complaint: Complaint): Complaint {
+    this.characters += complaint.picks.reduce((sum, { line }) => sum + line.text.length, 0);
+    if (this.characters < ROOM_FOR_LINES) return retain(complaint, 'whole');
+    return retain({ ...complaint, picks: complaint.picks.slice(0, 6) }, 'short');
   }
 
   private isRepeat({ heading, lines, tier, head }: Block): boolean {
@@ -151,54 +135,7 @@ export class Collection {
   }
 }
 
-/** A program may print lines that look like failed tests. Then the runner's totals have no room for them. */
-function withoutLookalikes(
-  tests: FailedTest[],
-  stated: number | undefined,
-  diagnostics: Complaint[],
-): FailedTest[] {
-  const detailed = tests.filter((test) => test.detailed || test.standing !== 'test');
-  // A compiler's or linter's closing line is not a test either.
-  if (stated === undefined)
-    return tests.length === 1 && diagnostics.some(({ tier }) => tier === 'error') ? detailed : tests;
-  const formal = detailed.filter((test) => !test.informal);
-  const covers = (some: FailedTest[]): boolean =>
-    some.filter(({ standing }) => standing !== 'uncounted').length >= stated;
-  if (stated > 0 && covers(formal)) return formal;
-  return covers(detailed) ? detailed : tests;
-}
-
-function authorityOf({ head, standing }: Block): number {
-  if (standing === 'report') return 2;
-  return head.rule?.listing ? 0 : 1;
-}
-
-/** Picks the fullest mentions of tests that share a key. A listing has the name that the test has when it passes. */
-function speakFor(mentions: FailedTest[]): FailedTest[] {
-  if (mentions.length === 1) return mentions;
-  const detailed = mentions.filter((test) => test.detailed);
-  const pool = detailed.length > 0 ? detailed : mentions;
-  const authority = pool.reduce((most, test) => Math.max(most, test.authority), 0);
-  const best = distinct(
-    pool.filter((test) => test.authority === authority),
-    (test) => `${test.detailed ? test.hash : test.name} ${test.place?.line}`,
-  );
-  const listed = distinct(
-    mentions.filter((test) => test.authority === 0),
-    (test) => test.name,
-  );
-  if (listed.length < best.length) return best;
-  return listed.map((listing, index) => {
-    const test = best[index] ?? listing;
-    return {
-      ...test,
-      name: listing.name,
-      title: test.title.length > listing.title.length ? test.title : listing.title,
-    };
-  });
-}
-
-function distinct(tests: FailedTest[], keyOf: (test: FailedTest) => string): FailedTest[] {
-  const seen = new Set<string>();
-  return tests.filter((test) => !seen.has(keyOf(test)) && seen.add(keyOf(test)));
+/** Drops some families, but neither the first nor the latest. */
+function thinOut(families: Map<number, Family>): void {
+  for (const shape of [...families.keys()].slice(MAX_FAMILIES / 2, -MAX_FAMILIES / 4)) families.delete(shape);
 }

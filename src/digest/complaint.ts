@@ -83,11 +83,13 @@ export function toComplaint(block: Block, folders: string[]): Complaint {
   };
 }
 
-/** Makes a complaint safe to keep for long, with its lines or without. */
-export function retain(complaint: Complaint, withLines: boolean): Complaint {
-  keep(complaint.head);
-  if (!withLines) return { ...complaint, picks: [], doubtful: [], distinctive: [], message: '' };
-  for (const line of [...complaint.picks.map((chosen) => chosen.line), ...complaint.doubtful]) keep(line);
+/** Makes a complaint safe to keep for long: with its lines whole, shortened, or not at all. */
+export function retain(complaint: Complaint, lines: 'whole' | 'short' | 'none'): Complaint {
+  const longest = lines === 'whole' ? undefined : 400;
+  keep(complaint.head, longest);
+  if (lines === 'none') return { ...complaint, picks: [], doubtful: [], distinctive: [], message: '' };
+  for (const { line } of complaint.picks) keep(line, longest);
+  for (const line of complaint.doubtful) keep(line, 400);
   return complaint;
 }
 

@@ -1,8 +1,8 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { unmarked } from './classify.ts';
-import type { FailedTest } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
+import type { FailedTest } from './mentions.ts';
 import { normalise } from './normalise.ts';
 import { type Digest, type DigestContext, type Failure, MAX_FAILURES } from './types.ts';
 import { valuesIn } from './values.ts';

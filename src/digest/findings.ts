@@ -1,7 +1,8 @@
 import type { Background } from './background.ts';
 import { type Line, soundsAlarming } from './classify.ts';
-import { type Collection, type FailedTest, type Family, FLOOD } from './collection.ts';
+import { type Collection, type Family, FLOOD } from './collection.ts';
 import type { Complaint } from './complaint.ts';
+import type { FailedTest } from './mentions.ts';
 
 /** What a whole log comes to. */
 export interface Findings {
@@ -31,8 +32,7 @@ export function weigh(
   statedFailures = 0,
 ): Findings {
   const tests = failed.filter((test) => test.standing !== 'parent');
-  const { exception, hint, warning } = collection.families;
-  const families = [...exception.values(), ...hint.values()].filter((family) => family.members.length > 0);
+  const families = [...collection.families('exception'), ...collection.families('hint')];
   const stands = (family: Family): boolean =>
     family.count <= ROUTINE || (family.members[0]?.tier === 'hint' && family.members[0].compares);
   const suspects = families
@@ -60,7 +60,7 @@ export function weigh(
     routine: families
       .filter((family) => !stands(family))
       .sort((a, b) => Math.min(a.count, FLOOD) - Math.min(b.count, FLOOD)),
-    warnings: [...warning.values()].filter((family) => family.members.length > 0),
+    warnings: collection.families('warning'),
     looseEnds: rare.filter((line) => !isPlain(line)),
     oddities: rare.filter(isPlain).sort((a, b) => alarming(b) - alarming(a) || b.index - a.index),
     tail: background.tail(),

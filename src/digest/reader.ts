@@ -7,12 +7,12 @@ import { detach } from './lines.ts';
 import type { Outcome } from './types.ts';
 
 const MAX_RUNNING = 200;
+const MAX_OUTPUT = 200;
 const MAX_RECENT = 80;
 const YAML_CHATTER =
   /^(?:duration_ms|failureType|type|operator|exitCode|signal|name): |^(?:error|stack|message): \|[-+]?$|^(?:message|severity): failed$|^code: 'ERR_(?:ASSERTION|TEST_FAILURE)'|^error: 'test failed'/;
 const BARE_TITLE: Rule = { role: 'failed', pattern: /^(.+)$/ };
 const REPORTING = new Set<Role>(['passed', 'skipped', 'failed', 'start', 'tally']);
-const HOOK = /^"(?:before|after) (?:all|each)" hook/;
 
 /** Follows a test runner through its log: which test is running, how it ended, and which lines are its own. */
 export class Reader {
@@ -97,7 +97,7 @@ export class Reader {
       if (this.recent.push(line) > 2 * MAX_RECENT) this.recent = this.recent.slice(MAX_RECENT);
     } else if (line.role !== 'log' && line.role !== 'noise') {
       const lines = this.running.get(this.started);
-      if (lines) append(lines, line);
+      if (lines) append(lines, keep(line, this.running.size > 10 ? 1000 : undefined), MAX_OUTPUT);
     }
   }
 
@@ -143,7 +143,7 @@ export class Reader {
       outcome === 'failed' || !this.census.isFull(outcome) || this.running.size + this.suites.size > 0;
     const title = !needsName
       ? line.body
-      : (comment?.body.slice(2) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line));
+      : (comment?.body.slice(2, 300) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line));
     if (title === '' && rule?.ofStarted) return this.readBorder(line);
     const name = needsName ? testName(title) : title;
     const output = this.running.size > 0 ? this.running.get(name) : undefined;
@@ -232,9 +232,4 @@ export class Reader {
     line.role = line.role === 'blank' ? 'blank' : 'noise';
     return true;
   }
-}
-
-/** Whether a failure is a test's own, and not that of a file or a hook. */
-export function testStanding({ head, title = '' }: Block): 'test' | 'counted' | 'uncounted' {
-  return head.rule?.notATest ?? (HOOK.test(testName(title)) ? 'counted' : 'test');
 }

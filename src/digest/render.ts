@@ -76,7 +76,7 @@ function gaps(lines: Line[], size: RenderInput['size']): Omission[] {
 
 /** A line that was shortened has lost the places of its colours, so it goes without. */
 function withColours({ coloured, body }: Line, shown: string): string {
-  if (!coloured || shown.trimStart() !== body) return shown;
+  if (!coloured || coloured.length > 8 * LONGEST || shown.trimStart() !== body) return shown;
   const own = onlyColours(coloured).replace(/^(?:\s|\x1b\[[\d;]*m)+|(?:\s|\x1b\[[\d;]*m)+$/g, (edge) =>
     edge.replace(/\s/g, ''),
   );

@@ -175,7 +175,9 @@ describe('the kind', () => {
     ],
   ];
   for (const [what, kind, log, context] of cases) {
-    it(`${what} is ${kind}`, async () => assert.equal((await digest(log, context)).kind, kind));
+    it([what, kind].map(String).join(' is '), async () =>
+      assert.equal((await digest(log, context)).kind, kind),
+    );
   }
 
   const manifests = [
