@@ -10,12 +10,16 @@ import { countUp, scriptedProject } from '../support/ralph.js';
 const npm = (cwd, ...args) => execa('npm', args, { cwd, env: installEnv, extendEnv: false });
 
 async function assertInstalls(source) {
-  const prefix = makeFolder({ 'package.json': '{}' });
-  await npm(prefix, 'install', '--prefer-offline', source);
+  const prefix = makeFolder();
+  await npm(prefix, 'install', '--global', '--prefix', prefix, '--prefer-offline', source);
   const { root } = scriptedProject(countUp);
-  const { stdout } = await execa(join(prefix, 'node_modules/.bin/ralph-loop'), ['run', '--json'], {
-    cwd: root,
-  });
+  const { stdout } = await execa(
+    join(prefix, process.platform === 'win32' ? '' : 'bin', 'ralph-loop'),
+    ['run', '--json'],
+    {
+      cwd: root,
+    },
+  );
   assert.equal(JSON.parse(stdout).attempts.length, 3);
 }
 
