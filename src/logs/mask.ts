@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
-import { LONGEST_SECRET, knownSecrets, type Secrets } from './secrets.ts';
+import { createCueFinder } from './cues.ts';
+import { KEY_SHAPES, LONGEST_SECRET, secretValues } from './secrets.ts';
 
 const MASK = '[masked]';
 const COLOUR = /\x1b\[[\d;]{0,40}m/g;
@@ -10,11 +11,12 @@ const KEY_HEADER = '-----BEGIN PRIVATE KEY-----';
 /** A full row of a key, or the short last one alone on its line. Neither starts inside an escape such as `\n`. */
 const KEY_ROW =
   /(?<![\\\x1b[])[A-Za-z\d+/]{40,}={0,2}|(?<=(?:^|\n|\\n)(?:[ \t#>|'"-]|[E+] ){0,20})(?:[A-Za-z\d+/=]{4}){1,9}(?=\\[rn]|['",]{0,2}\r?(?:\n|$))/g;
+const findCues = createCueFinder(KEY_SHAPES.map(([cues]) => cues.split(' ')));
 
 /** Replaces known key shapes, and the values of variables in `env` that are named like secrets. */
 export function createMasker(env: NodeJS.ProcessEnv = process.env): (text: string) => string {
-  const secrets = knownSecrets(env);
-  return (text) => mask(text, secrets);
+  const values = secretValues(env);
+  return (text) => mask(text, values);
 }
 
 export interface MaskingStream {
@@ -26,7 +28,7 @@ export interface MaskingStream {
 
 /** Masks output that arrives in chunks, wherever their borders fall. */
 export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): MaskingStream {
-  const secrets = knownSecrets(env);
+  const values = secretValues(env);
   const decoder = new StringDecoder('utf8');
   let held = '';
   let keyRoom = 0;
@@ -39,7 +41,7 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
     const last = piece.includes('BEGIN ') ? [...piece.matchAll(KEY_BLOCK)].at(-1) : undefined;
     if (!last || last.index + last[0].length < piece.length) keyRoom = 0;
     else keyRoom = (reopened && last.index === 0 ? keyRoom : LONGEST_SECRET) - last[0].length;
-    return mask(piece, secrets).slice(reopened.length);
+    return mask(piece, values).slice(reopened.length);
   }
 
   return {
@@ -48,7 +50,7 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
       const lineEnd = text.lastIndexOf('\n') + 1;
       held += text;
       if (lineEnd > 0) return release(held.length - text.length + lineEnd);
-      return held.length > 6 * LONGEST_SECRET ? release(safeCut(held, secrets)) : '';
+      return held.length > 6 * LONGEST_SECRET ? release(safeCut(held, values)) : '';
     },
     end() {
       held += decoder.end();
@@ -57,12 +59,12 @@ export function createMaskingStream(env: NodeJS.ProcessEnv = process.env): Maski
   };
 }
 
-function mask(text: string, secrets: Secrets[]): string {
-  const masked = maskPlain(text, secrets);
+function mask(text: string, values: RegExp | undefined): string {
+  const masked = maskPlain(text, values);
   if (!masked.includes('\x1b') || !COLOUR_WITHIN_WORD.test(masked)) return masked;
   // A diff may colour part of a key. Such a line gives up its colours.
   const plain = masked.replace(COLOUR, '');
-  const maskedPlain = maskPlain(plain, secrets);
+  const maskedPlain = maskPlain(plain, values);
   if (maskedPlain === plain) return masked;
   const [before, after] = [plain.split('\n'), maskedPlain.split('\n')];
   return masked
@@ -71,15 +73,18 @@ function mask(text: string, secrets: Secrets[]): string {
     .join('\n');
 }
 
-function maskPlain(text: string, secrets: Secrets[]): string {
-  let masked = !text.includes('BEGIN ')
-    ? text
-    : text.replace(KEY_BLOCK, (_, header: string, body: string) => header + body.replace(KEY_ROW, MASK));
-  for (const { cue, patterns } of secrets) {
-    if (cue?.test(masked) === false) continue;
-    for (const pattern of patterns) masked = masked.replace(pattern, maskMatch);
-  }
+function maskPlain(text: string, values: RegExp | undefined): string {
+  let masked = text.includes('BEGIN ') ? text.replace(KEY_BLOCK, maskKeyRows) : text;
+  if (values) masked = masked.replace(values, MASK);
+  const cued = findCues(masked);
+  KEY_SHAPES.forEach(([, pattern], bit) => {
+    if (cued & (1 << bit)) masked = masked.replace(pattern, maskMatch);
+  });
   return masked;
+}
+
+function maskKeyRows(_block: string, header: string, body: string): string {
+  return header + body.replace(KEY_ROW, MASK);
 }
 
 function maskMatch(match: string, group: unknown): string {
@@ -89,12 +94,14 @@ function maskMatch(match: string, group: unknown): string {
 }
 
 /** A place near the end of an unfinished line that is inside no secret and no surrogate pair. */
-function safeCut(text: string, secrets: Secrets[]): number {
+function safeCut(text: string, values: RegExp | undefined): number {
   const from = text.length - 3 * LONGEST_SECRET;
   const window = text.slice(from);
-  const matches = [KEY_BLOCK, ...secrets.flatMap(({ patterns }) => patterns)].flatMap((pattern) => [
-    ...window.matchAll(pattern),
-  ]);
+  const matches = [
+    KEY_BLOCK,
+    ...KEY_SHAPES.map(([, pattern]) => pattern),
+    ...(values ? [values] : []),
+  ].flatMap((pattern) => [...window.matchAll(pattern)]);
   let cut = 2 * LONGEST_SECRET;
   for (const match of matches.sort((a, b) => b.index - a.index)) {
     if (match.index < cut && cut < match.index + match[0].length) cut = match.index;
