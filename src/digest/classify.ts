@@ -88,7 +88,7 @@ export function keep(line: Line, longest = Infinity): Line {
 }
 
 export function soundsAlarming(text: string): boolean {
-  return ALARM.test(text) && ALARM.test(text.replace(ALL_CLEAR, ''));
+  return COMPARISON.test(text) || (ALARM.test(text) && ALARM.test(text.replace(ALL_CLEAR, '')));
 }
 
 function read(body: string): Reading {
@@ -104,7 +104,7 @@ function read(body: string): Reading {
   if (rule?.role === 'frame' && LIBRARY.test(inner)) return { role: 'library', rule };
   if (rule) return { role: rule.role, rule };
   if (inner === '') return { role: 'blank', rule };
-  return { role: COMPARISON.test(body) || soundsAlarming(body) ? 'hint' : 'text', rule };
+  return { role: soundsAlarming(body) ? 'hint' : 'text', rule };
 }
 
 function ruleFor(text: string, allowed?: (rule: Rule) => boolean): Rule | undefined {

@@ -1,5 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { unmarked } from './classify.ts';
+import { FLOOD } from './collection.ts';
 import type { Complaint } from './complaint.ts';
 import { type Findings, isSolid } from './findings.ts';
 import type { FailedTest } from './mentions.ts';
@@ -47,14 +48,16 @@ export function listFailures(
 }
 
 function complaintsIn(
-  { tests, diagnostics, suspects, warnings }: Findings,
+  { tests, diagnostics, suspects, routine, warnings }: Findings,
   isLint: boolean,
 ): (Complaint | FailedTest)[] {
   if (tests.length + diagnostics.length > 0) return [...tests, ...diagnostics];
   if (isLint && warnings.length > 0) return warnings.flatMap(({ members }) => members);
   const guesses = suspects.flatMap(({ members }) => members);
   const solid = guesses.filter(isSolid);
-  return solid.length > 0 ? solid.sort((a, b) => a.head.index - b.head.index) : guesses.slice(0, 1);
+  return solid.length > 0
+    ? solid.sort((a, b) => a.head.index - b.head.index)
+    : ((suspects[0] ?? routine.find(({ count }) => count <= FLOOD))?.members ?? []);
 }
 
 function nameOf(complaint: Complaint): string {

@@ -10,8 +10,9 @@ import type { DigestContext, FailureKind, TestCounts } from './types.ts';
 /** The exit code of `timeout`. */
 const TIMED_OUT = 124;
 const NOT_FOUND = [127, 9009];
+const ASSERTS = /assert|\bexpected\b.*\b(?:got|but|to)\b|\bgot\b.*\b(?:want|expected)\b/i;
 const SAYS_ONLY_FAILED =
-  /^\W*$|^npm (?:error|ERR!)|^(?:See|Run|Try|Hint|info|operable program)\b|^\W*(?:\w+:? ){0,3}(?:failed|aborted|terminated)\W*$|exit(?:ed with)? (?:code|status)/i;
+  /^\W*$|^npm (?:error|ERR!)|^(?:See|Run|Try|Hint|info|operable program|Caused by)\b|^\W*(?:\w+:? ){0,3}(?:failed|aborted|terminated)\W*$|exit(?:ed with)? (?:code|status)/i;
 const MANIFESTS = [
   'package.json',
   'pyproject.toml',
@@ -44,14 +45,21 @@ export async function kindOf(
 /** Trouble with the machine and not with the code. A needless stop costs a night, so only clear cases count. */
 async function troubleIn(findings: Findings, context: DigestContext): Promise<FailureKind | undefined> {
   const complaints = [...findings.tests, ...findings.diagnostics.slice(0, 100), ...membersOf(findings)];
-  const asserted = complaints.filter(({ message }) =>
-    /assert|\bexpected\b.*\b(?:got|but|to)\b|\bgot\b.*\b(?:want|expected)\b/i.test(message),
+  // Whatever came before a failed assertion or a compiler's error did not keep the check from running.
+  const ofTheCode = complaints.filter(
+    ({ tier, place, message }) => (tier === 'error' && place) || ASSERTS.test(message),
   );
-  const lastAssertion = Math.max(-1, ...asserted.map(({ head }) => head.index));
+  const since = Math.max(-1, ...ofTheCode.map(({ tier, head }) => head.index - Number(tier === 'error')));
+  const quotesCode = findings.explained && findings.tests.length === 0;
+  const counts = ({ role, index }: Line): boolean =>
+    index > since &&
+    role !== 'source' &&
+    role !== 'passed' &&
+    (!quotesCode || role === 'error' || role === 'finding' || role === 'exception');
   const said = [...complaints.flatMap(linesOf), ...findings.tail].filter(
-    ({ role, index }) => role !== 'source' && role !== 'passed' && role !== 'log' && index > lastAssertion,
+    (line) => counts(line) && line.role !== 'log',
   );
-  const last = lastWords(findings, complaints).filter(({ index }) => index > lastAssertion);
+  const last = lastWords(findings, complaints).filter(counts);
   const lookUp = (table: [FailureKind, RegExp][], lines: Line[]): FailureKind | undefined =>
     table.find(([, words]) => lines.some(({ body }) => words.test(body.slice(0, 600))))?.[0];
 
@@ -83,7 +91,7 @@ function lastWords({ tail, routine }: Findings, complaints: Complaint[]): Line[]
     last.head.index >= (lastOutput?.index ?? 0) &&
     !routine.some(({ members }) => members.includes(last));
   const closing = tail.filter((line) => line.index >= (lastOutput?.index ?? 0) && !own.includes(line));
-  return [...(endedIt ? own : []), ...closing].filter(({ role }) => role !== 'source' && role !== 'passed');
+  return [...(endedIt ? own : []), ...closing];
 }
 
 function lacksProgram(lines: Line[], { exitCode }: DigestContext): boolean {

@@ -1,6 +1,7 @@
 import type { Block } from './blocks.ts';
-import { fullName, testKey, testName } from './census.ts';
+import { fullName, testKey, testName, TIMING } from './census.ts';
 import type { Complaint } from './complaint.ts';
+import { COMPARISON } from './formats/diagnostics.ts';
 import { detach } from './lines.ts';
 
 export interface FailedTest extends Complaint {
@@ -22,8 +23,9 @@ export class Mentions {
 
   add(block: Block, complaint: Complaint): void {
     const { rule } = block.head;
-    const title = detach(fullName(block.title ?? ''));
-    const name = detach(testName(block.title ?? ''));
+    const printed = rule?.informal ? withoutMessage(block.title ?? '') : (block.title ?? '');
+    const title = detach(fullName(printed));
+    const name = detach(testName(printed));
     const standing =
       block.standing === 'parent' ? 'parent' : (rule?.notATest ?? (HOOK.test(name) ? 'counted' : 'test'));
     const test: FailedTest = {
@@ -59,6 +61,13 @@ export class Mentions {
 export function authorityOf({ head, standing }: Block): number {
   if (standing === 'report') return 2;
   return head.rule?.listing ? 0 : 1;
+}
+
+/** A home-made script says what went wrong after the name. A runner, known by its timings and suites, does not. */
+function withoutMessage(title: string): string {
+  const [, name, message = ''] = /^(.+?)(?:: | [-–—]+ | \()(.+)$/.exec(title) ?? [];
+  const isMessage = COMPARISON.test(message) || /\w*Error\b/.test(message);
+  return name && isMessage && !TIMING.test(title) && !title.includes(' > ') ? name : title;
 }
 
 /** Picks the fullest mentions of tests that share a key. A listing has the name that the test has when it passes. */

@@ -9,6 +9,7 @@ const global = (source: RegExp): RegExp => new RegExp(source, 'g');
 
 /** What changes from run to run, or when a comment is added, wherever it stands. */
 const ALWAYS: Replacement[] = [
+  [/^[[(]?(?:[\d/-]{10}[T ])?\d\d:\d\d:\d\d\S*(?= )/, ''],
   [
     /(?:\/private)?(?:\/var\/folders\/|\/(?:var\/)?tmp\/|[A-Z]:\\[^\s'"]{0,80}\\Temp\\)[^\s'"`:,)]*/g,
     '<tmp>',

@@ -40,7 +40,7 @@ export const TOOL_TROUBLE: [FailureKind, RegExp][] = [
   ],
   [
     'infra',
-    /^WARNING: Retrying .* after connection broken|^(?:go: |\S+\.go:\d+:\d+: ).*(?:dial tcp|proxyconnect)|^\[\d+\] Could(?:n't| not) (?:resolve|connect)|spurious network error/,
+    /^WARNING: Retrying .* after connection broken|^(?:go: |\S+\.go:\d+:\d+: ).*(?:dial tcp|proxyconnect)|^\[\d+\] Could(?:n't| not) (?:resolve|connect)/,
   ],
   [
     'infra',
@@ -76,12 +76,13 @@ export const SYSTEM_TROUBLE: [FailureKind, RegExp][] = [
   ],
   [
     'infra',
-    /^curl: \((?:6|7|28|35|60)\)|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|Temporary failure in name resolution|EADDRINUSE: |\[Errno \d+\] Address already in use/,
+    /^curl: \((?:6|7|28|35|60)\)(?!.*(?:localhost|127\.0\.0\.1) port [3458]\d{3}\b)|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|Temporary failure in name resolution|EADDRINUSE: |\[Errno \d+\] Address already in use/,
   ],
   [
     'infra',
     /(?:ECONNREFUSED |connect to |dial tcp |port ).*\b(?:5432|3306|6379|27017|9200|5672|9092|1433|11211)\b|^psql: error: connection to server/,
   ],
+  ['dependency', /Cannot find module '\S*[/\\]node_modules[/\\]/],
   ['auth', /^curl: \(22\) .* 40[13]|password authentication failed for user/],
   [
     'permission',
@@ -118,7 +119,9 @@ export const WELL_KNOWN = new Set(
   numpy pandas scipy sklearn matplotlib torch tensorflow requests httpx aiohttp flask django fastapi pydantic sqlalchemy psycopg2 psycopg
   yaml boto3 redis celery jinja2 click lxml bs4 PIL cv2 dotenv dateutil pytz jwt cryptography hypothesis freezegun pymongo openpyxl rich
   express react react-dom vue svelte lodash axios zod chai sinon supertest typescript ts-node ts-jest jsdom pg mongoose fastify koa chalk
-  commander dayjs moment date-fns uuid jsonwebtoken js-yaml rails sinatra nokogiri`.split(/\s+/),
+  commander dayjs moment date-fns uuid jsonwebtoken js-yaml @eslint/js typescript-eslint @babel/core rails sinatra nokogiri`.split(
+    /\s+/,
+  ),
 );
 
 export const LINT_WORDS =
