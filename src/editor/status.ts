@@ -49,7 +49,9 @@ export function statusOf(view: JobView): Status {
 
 /** Why a job that is not live is not. */
 export function explainEnding({ job }: JobView): string {
-  return endingOf(job)?.message ?? 'Its window or terminal closed. The edits and the spent budget are kept.';
+  const ending = endingOf(job);
+  if (ending?.cause === 'blocked') return `The agent asks: ${ending.message}`;
+  return ending?.message ?? 'Its window or terminal closed. The edits and the spent budget are kept.';
 }
 
 /** What a live job is doing now. */

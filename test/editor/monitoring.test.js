@@ -117,11 +117,11 @@ describe('a run in the editor', () => {
     await window.answerNotification('Attempt 2 is ready', 'Revert and Retry');
     await eventually(() => agent.calls().length === 3);
     assert.equal(read(root, 'count.txt'), '0\n');
-    await window.answerNotification('Attempt 3 is ready', 'Continue');
+    await window.answerNotification('Attempt 2 is ready', 'Continue');
     await tree.find(/^Waiting \d/);
     await tree.click('Retry Now');
 
-    await window.answerNotification('Attempt 4 is ready', 'Stop');
+    await window.answerNotification('Attempt 3 is ready', 'Stop');
     await standsAt(tree, 'Stopped');
     await window.runCommand('Ralph: Add a Note…');
     await window.quickInput.answer('next prompt', 'Mind the check');

@@ -3,12 +3,12 @@ import { latestVerification, tampering } from '../../loop/queries.ts';
 import type { Amendments } from '../../loop/plan.ts';
 import { addNote, stopJob, tellJob } from '../../runs/control.ts';
 import { endingOf, rootOf } from '../../runs/job.ts';
-import { resumeJob } from '../../runs/start.ts';
 import { oneLine, someOf } from '../../text.ts';
 import { can, isOutOfBudget } from '../abilities.ts';
 import { askFirst, notify, running } from '../ask.ts';
 import { builtinAgent } from '../language-model.ts';
 import { launch } from '../launch.ts';
+import { loadLoop } from '../load.ts';
 import { largerBudget } from '../next-steps.ts';
 import { plain } from '../plain.ts';
 import { agentPreferences, alwaysAllow } from '../settings.ts';
@@ -56,11 +56,13 @@ export async function resume({ model, view }: Target, amendments: Amendments = {
     allow: [...allowed, ...(amendments.allow ?? [])],
     bypassPermissions,
   };
+  const { resumeJob } = await loadLoop();
   await launch(model, workspace, (host) => resumeJob(workspace, job, all, host));
 }
 
 /** Resumes with Stop already pressed, which records the ending and runs nothing. */
 async function endPause({ view: { workspace, job } }: Target): Promise<void> {
+  const { resumeJob } = await loadLoop();
   const { finished } = await resumeJob(workspace, job, {}, { signal: AbortSignal.abort(), builtinAgent });
   await finished;
 }

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { diagnose } from '../../report/doctor.ts';
+import { loadConfig } from '../../config/load.ts';
 import { registerCommand } from '../errors.ts';
 import { preferredAgents } from '../settings.ts';
 import { chooseFolder } from '../start/folder.ts';
-import { loadConfig } from '../../config/load.ts';
 
 const REPORT = vscode.Uri.from({ scheme: 'ralph-doctor', path: 'Ralph Doctor' });
 
@@ -30,6 +29,7 @@ export function registerDoctor(): vscode.Disposable {
 }
 
 async function examine(folder: string): Promise<string> {
+  const { diagnose } = await import('../../report/doctor.ts');
   // The report itself names what is wrong with ralph.json.
   const agents = await loadConfig(folder).then(preferredAgents, () => undefined);
   const [{ text, ready }, models] = await Promise.all([

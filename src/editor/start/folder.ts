@@ -1,3 +1,4 @@
+import { relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import { notify, running } from '../ask.ts';
 
@@ -23,4 +24,8 @@ export async function chooseFolder(within?: vscode.Uri): Promise<vscode.Workspac
   const holder = within instanceof vscode.Uri ? vscode.workspace.getWorkspaceFolder(within) : undefined;
   if (holder ?? folders.length === 1) return holder ?? folders[0];
   return vscode.window.showWorkspaceFolderPick({ placeHolder: 'Which folder should Ralph work on?' });
+}
+
+export function pathInFolder(folder: vscode.WorkspaceFolder, uri: vscode.Uri): string {
+  return relative(folder.uri.fsPath, uri.fsPath).split(sep).join('/');
 }

@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
-import { relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import { planOf } from '../../runs/job.ts';
 import { oneLine } from '../../text.ts';
 import type { JobsModel } from '../model.ts';
 import type { Draft, Work } from './draft.ts';
+import { pathInFolder } from './folder.ts';
 import { type Choice, runMenu } from './pick.ts';
 
 const GOAL_FILE = /^prompt.*\.md$/i;
@@ -25,7 +25,7 @@ export async function pickGoal(draft: Draft, model: JobsModel): Promise<void> {
   async function browse(key: 'goalFile' | 'tasks'): Promise<void> {
     const [uri] =
       (await vscode.window.showOpenDialog({ defaultUri: draft.folder.uri, openLabel: 'Use' })) ?? [];
-    if (uri) use('', { [key]: pathInFolder(draft, uri) });
+    if (uri) use('', { [key]: pathInFolder(draft.folder, uri) });
   }
 
   await runMenu('Pick a goal', [
@@ -51,8 +51,4 @@ export async function pickGoal(draft: Draft, model: JobsModel): Promise<void> {
     })),
     { icon: 'folder-opened', label: 'Choose a Task List…', run: () => browse('tasks') },
   ]);
-}
-
-export function pathInFolder({ folder }: Draft, uri: vscode.Uri): string {
-  return relative(folder.uri.fsPath, uri.fsPath).split(sep).join('/');
 }

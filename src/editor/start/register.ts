@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { clip } from '../../text.ts';
 import { registerCommand } from '../errors.ts';
+import { loadLoop } from '../load.ts';
 import type { JobsModel } from '../model.ts';
 import type { Draft } from './draft.ts';
-import { followBoxLink } from './goal-box.ts';
-import { pathInFolder } from './goals.ts';
-import { type Origin, runLoop } from './run-loop.ts';
+import { pathInFolder } from './folder.ts';
+import type { BoxAnswer } from './goal-box.ts';
+import type { Origin } from './run-loop.ts';
 
 const MAX_EXCERPT = 8000;
 
@@ -13,24 +14,34 @@ const MAX_EXCERPT = 8000;
 export function registerStart({ subscriptions }: vscode.ExtensionContext, model: JobsModel): void {
   const onFile = (key: 'goalFile' | 'tasks') => (given?: vscode.Uri) => {
     const uri = given ?? vscode.window.activeTextEditor?.document.uri;
-    return runLoop(model, uri && { uri, fill: (draft) => ({ file: { [key]: pathInFolder(draft, uri) } }) });
+    return runLoop(
+      model,
+      uri && { uri, fill: (draft) => ({ file: { [key]: pathInFolder(draft.folder, uri) } }) },
+    );
   };
 
   subscriptions.push(
     registerCommand('ralph.runLoop', () => runLoop(model)),
     registerCommand('ralph.runOnSelection', () => runLoop(model, selectedCode())),
     registerCommand('ralph.runOnProblem', (uri: vscode.Uri, problem: vscode.Diagnostic) =>
-      runLoop(model, { uri, fill: (draft) => ({ goal: goalFor(pathInFolder(draft, uri), problem) }) }),
+      runLoop(model, { uri, fill: (draft) => ({ goal: goalFor(pathInFolder(draft.folder, uri), problem) }) }),
     ),
     registerCommand('ralph.runTasks', onFile('tasks')),
     registerCommand('ralph.runGoalFile', onFile('goalFile')),
-    registerCommand('ralph.followBoxLink', followBoxLink),
+    registerCommand('ralph.followBoxLink', async (answer: BoxAnswer) =>
+      (await import('./goal-box.ts')).followBoxLink(answer),
+    ),
     vscode.languages.registerCodeActionsProvider(
       { scheme: 'file' },
       { provideCodeActions: (document, _range, { diagnostics }) => fixActions(document.uri, diagnostics) },
       { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
     ),
   );
+}
+
+async function runLoop(model: JobsModel, origin?: Origin): Promise<void> {
+  await loadLoop();
+  await (await import('./run-loop.ts')).askAndRun(model, origin);
 }
 
 function selectedCode(): Origin | undefined {
@@ -41,7 +52,7 @@ function selectedCode(): Origin | undefined {
   const last = selection.end.line + (selection.end.character > 0 ? 1 : 0);
   const text = clip(document.getText(selection), MAX_EXCERPT).trimEnd().replace(/^/gm, '    ');
   const place = (draft: Draft): string =>
-    `${pathInFolder(draft, document.uri)}:${first}${last > first ? `-${last}` : ''}`;
+    `${pathInFolder(draft.folder, document.uri)}:${first}${last > first ? `-${last}` : ''}`;
   return { uri: document.uri, fill: (draft) => ({ excerpt: { place: place(draft), text } }) };
 }
 

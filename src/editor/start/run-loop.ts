@@ -20,7 +20,7 @@ export interface Origin {
 }
 
 /** "Ralph: Run Loop". */
-export async function runLoop(model: JobsModel, origin?: Origin): Promise<void> {
+export async function askAndRun(model: JobsModel, origin?: Origin): Promise<void> {
   const folder = await chooseFolder(origin?.uri);
   if (!folder) return;
   try {

@@ -37,6 +37,7 @@ describe('Ralph', () => {
   it('runs the loop until the checks pass', () => {
     assert.equal(endingOf(job).reason, 'verification_passed');
     assert.equal(job.runs[0].attempts.length, 3);
+    assert.equal(job.runs[0].attempts[2].verification.verdicts[0].tests.passed, 1);
   });
 
   it("takes no permission from the repository's own settings", () => {

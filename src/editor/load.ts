@@ -1,0 +1,31 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+
+/** What it takes to show runs. */
+export async function loadViews(): Promise<typeof import('./wiring.ts')> {
+  await loadInTurn(
+    () => import('../runs/job.ts'),
+    () => import('../process/run.ts'),
+    () => import('../config/schema.ts'),
+    () => import('../agents/registry.ts'),
+    () => import('../checkpoints/store.ts'),
+  );
+  return import('./wiring.ts');
+}
+
+/** What it takes to make one. */
+export async function loadLoop(): Promise<typeof import('../runs/start.ts')> {
+  await loadInTurn(
+    () => import('../digest/digest.ts'),
+    () => import('../runs/preflight.ts'),
+    () => import('../verify/verify.ts'),
+  );
+  return import('../runs/start.ts');
+}
+
+/** Loading code blocks the extension host, which all extensions share. The build makes a file of each part. */
+async function loadInTurn(...parts: (() => Promise<unknown>)[]): Promise<void> {
+  for (const load of parts) {
+    await load();
+    await yieldToOthers();
+  }
+}

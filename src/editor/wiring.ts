@@ -1,0 +1,30 @@
+import type * as vscode from 'vscode';
+import { announceEndings } from './announcements.ts';
+import { registerCommands } from './commands/register.ts';
+import { publishAbilities } from './context-keys.ts';
+import { JobsModel } from './model.ts';
+import { registerPanel } from './panel/register.ts';
+import { showProblems } from './problems.ts';
+import { registerReview } from './review/register.ts';
+import { reportSaves } from './saves.ts';
+import { registerStart } from './start/register.ts';
+import { showStatusBar } from './status-bar.ts';
+import { registerTree } from './tree/register.ts';
+
+/** Connects every view and command to the one model. */
+export function wire(context: vscode.ExtensionContext): void {
+  const model = new JobsModel();
+  const tree = registerTree(context, model);
+  registerStart(context, model);
+  registerCommands(context, model);
+  registerPanel(context, model);
+  registerReview(context, model);
+  context.subscriptions.push(
+    model,
+    announceEndings(model, tree, context.workspaceState),
+    publishAbilities(model),
+    reportSaves(model),
+    showProblems(model),
+    showStatusBar(model),
+  );
+}
