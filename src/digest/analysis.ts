@@ -67,7 +67,9 @@ export function analyse(root: string | undefined, mask: (text: string) => string
     }
     const counts = census.result(TEST_WORDS.test(context.command));
     const findings = weigh(collection, background, failed, stated);
+    await yieldToEventLoop();
     const kind = await kindOf(findings, counts.tests, context);
+    await yieldToEventLoop();
 
     const folder = (context.cwd ?? context.root) + sep;
     const { lines, unmentioned } = select(findings, background, kind, (line) => sizeOf(line, folder));
@@ -91,7 +93,7 @@ export function analyse(root: string | undefined, mask: (text: string) => string
         ? ''
         : signatureOf({ findings, background, kind, folders, overflow, statedFailures: stated }),
       ...render({ lines, size, folder, leftOut, mask }),
-      ...(passed ? { failures: [], failureIds: [] } : listFailures(findings, kind === 'lint', context)),
+      ...(passed ? { failures: [], failureIds: [] } : await listFailures(findings, kind === 'lint', context)),
       ...counts,
       truncated: counts.truncated || collection.overflow.count > 0,
     };

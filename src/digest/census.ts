@@ -94,7 +94,8 @@ export class Census {
     const less = (outcome: Outcome): number => Math.max(stated[outcome] - strays[outcome], 0);
     // Some leave the passed tests out of their totals when any failed.
     const passed = stated.passed === 0 && stated.failed > 0 ? named.passed : less('passed');
-    return { passed, failed: less('failed'), skipped: less('skipped') };
+    // One test may fail several times, through its subtests.
+    return { passed, failed: less('failed') + Math.min(stated.passed, 0), skipped: less('skipped') };
   }
 }
 

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { unmarked } from './classify.ts';
 import { FLOOD } from './collection.ts';
 import type { Complaint } from './complaint.ts';
@@ -14,11 +15,11 @@ const RULE_CODE =
 const POSITION = /^(?:\S*?(?::\d+(?::\d+)?|\(\d+,\d+\)):?|\d+:\d+) +(?:- )?/;
 
 /** The failures as callers see them. */
-export function listFailures(
+export async function listFailures(
   findings: Findings,
   isLint: boolean,
   context: DigestContext,
-): Pick<Digest, 'failures' | 'failureIds'> {
+): Promise<Pick<Digest, 'failures' | 'failureIds'>> {
   const complaints = complaintsIn(findings, isLint).slice(0, MAX_FAILURES);
   const folder = context.root + sep;
   const inFolder = ({ standing }: FailedTest, name: string): string =>
@@ -26,7 +27,8 @@ export function listFailures(
   const files = new Map<string, string | undefined>();
   const occurrences = new Map<string, number>();
   const failures: Failure[] = [];
-  const failureIds = complaints.map((complaint) => {
+  const failureIds: string[] = [];
+  for (const complaint of complaints) {
     const { place, message, tier } = complaint;
     if (place && !files.has(place.file)) files.set(place.file, inWorkspace(place.file, context));
     const file = place && files.get(place.file);
@@ -42,8 +44,8 @@ export function listFailures(
       const values = tier !== 'error' && tier !== 'finding' && valuesIn(message.split('\n'));
       failures.push({ id, name, message, ...values, ...(file && { file, line: place.line }) });
     }
-    return id;
-  });
+    if (failureIds.push(id) % 500 === 0) await yieldToEventLoop();
+  }
   return { failures, failureIds };
 }
 

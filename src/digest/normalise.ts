@@ -50,7 +50,8 @@ const OUTSIDE_VALUES: Replacement[] = [
   [/\b0x[\da-f]+|(?<![\da-z])(?=[a-f]{0,20}\d)(?=\d{0,20}[a-f])[\da-f]{7,}\b/gi, '<id>'],
   [/\(\d+:\d+\)/g, ''],
   [/\b(?=\w{8,40}\b)(?:[a-z]*\d+[a-z]+\d|\d+[a-z]{3,}\d)[a-z\d]*\b/gi, '<id>'],
-  [/(?<![\d.])\d+(?:\.\d+)? ?(?:[kKMG]i?B\b|\w{1,12}\/s\b)/g, '<amount>'],
+  [/(?<![\d.])\d+(?:\.\d+)? ?\w{1,12}\/s\b/g, '<rate>'],
+  [/(?:[Mm]emory|heap|rss)\D{1,12}[\d.]+ ?[kKMG]i?B\b|(?<![\d.])[\d.]+ ?[kKMG]i?B heap/g, '<memory>'],
 ];
 const LABELLED_ID =
   /(?<=\b(?:id|req|request|trace|session|txn?|job|run)[\w]{0,3}["']?[ :=_#-]{1,3})(?=[a-z]{0,20}\d)[\da-z]{6,}\b/gi;

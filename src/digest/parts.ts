@@ -1,5 +1,5 @@
 import { type Block, explains } from './blocks.ts';
-import type { Line } from './classify.ts';
+import { type Line, unmarked } from './classify.ts';
 import { LIBRARY } from './formats/diagnostics.ts';
 
 /** The lines of a block, by what they give. */
@@ -67,7 +67,8 @@ export function toParts(block: Block): Parts {
 function partOf({ head, lines }: Block, at: number, firstFrame: Line | undefined): Part {
   const [previous, line, next] = [lines[at - 1], lines[at], lines[at + 1]];
   if (!line || line === head) return 'nothing';
-  const { role, body } = line;
+  const { role } = line;
+  const body = unmarked(line.body);
   if (role === 'failed' || role === 'start' || role === 'log' || role === 'library') return 'nothing';
   const introduced = previous?.body.endsWith(':') === true;
 
@@ -77,7 +78,7 @@ function partOf({ head, lines }: Block, at: number, firstFrame: Line | undefined
   if (role === 'text' && introduced && previous.role === 'note') return 'notes';
   if (role === 'frame' || role === 'pointer') return 'frames';
 
-  const underlined = next?.role === 'source' && UNDERLINE.test(next.body);
+  const underlined = next?.role === 'source' && UNDERLINE.test(unmarked(next.body));
   if (role === 'source') {
     if (!/\p{L}/u.test(body)) return 'nothing';
     if (!HAS_NUMBER.test(body)) return 'message';

@@ -25,7 +25,9 @@ export class Reader {
   private group: Line | undefined;
   private aside: Line | undefined;
   private result: { line: Line; counted: Outcome | undefined } | undefined;
+  private timed = false;
   private inYaml = false;
+  private inYamlSource = false;
   /** The open suites of node:test's spec reporter, by indentation. Each ends with a line like a test's. */
   private readonly suites = new Map<number, string>();
   /** Mocha reports its failures in full after saying how many there are. */
@@ -121,6 +123,7 @@ export class Reader {
   private readBorder(line: Line): void {
     this.blocks.close();
     this.started = undefined;
+    this.timed ||= line.rule?.timed === true;
     if (line.role === 'tally') {
       this.census.tally(line);
       this.inReports = /^\d+ failing/.test(line.body);
@@ -141,9 +144,7 @@ export class Reader {
     const comment = this.commentsName ? this.comment : undefined;
     const needsName =
       outcome === 'failed' || !this.census.isFull(outcome) || this.running.size + this.suites.size > 0;
-    const title = !needsName
-      ? line.body
-      : (comment?.body.slice(2, 300) ?? (rule?.ofStarted ? this.started : undefined) ?? titleOf(line));
+    const title = needsName ? (comment?.body.slice(2, 300) ?? this.titleOf(line)) : line.body;
     if (title === '' && rule?.ofStarted) return this.readBorder(line);
     const name = needsName ? testName(title) : title;
     const output = this.running.size > 0 ? this.running.get(name) : undefined;
@@ -177,6 +178,11 @@ export class Reader {
     }
   }
 
+  private titleOf(result: Line): string {
+    if (result.rule?.ofStarted && this.started !== undefined) return this.started;
+    return this.timed ? titleOf(result).replace(/ \d+ms$/, '') : titleOf(result);
+  }
+
   /** Mocha's report spreads a title over one line for each suite, and ends it with a colon. */
   private readTitle(line: Line): boolean {
     const block = this.blocks.current;
@@ -197,12 +203,15 @@ export class Reader {
     if (line.role !== 'blank' && line.indent <= result.line.indent) return (this.inYaml = false);
     const block = this.blocks.current;
     if (line.body === '...' && line.indent <= result.line.indent + 2) {
-      this.inYaml = false;
+      this.inYaml = this.inYamlSource = false;
       this.blocks.close();
     } else if (line.body === "type: 'suite'") {
       if (result.counted) this.census.retract(result.counted);
       if (block) block.title = undefined;
     } else if (block) {
+      if (line.indent <= result.line.indent + 2) this.inYamlSource = line.body.startsWith('source: ');
+      if (this.inYamlSource || /^(?:line|column|type|file)(?:Number|Name): |^at:$/.test(line.body))
+        return true;
       if (line.body === "failureType: 'subtestsFailed'") block.standing = 'parent';
       if (
         line.indent <= result.line.indent + 4 &&

@@ -41,6 +41,13 @@ export function signatureOf({
 
   // A build repeats only the warnings of the files that it compiles again, so those count for linters alone.
   if (kind === 'lint') hashes.push(...warnings.map(hashFamily));
+  // A runner may report an error that belongs to no test.
+  if (explained)
+    hashes.push(
+      ...suspects
+        .filter(({ count, members: [first] }) => count === 1 && first?.tier === 'exception' && first.place)
+        .map(hashFamily),
+    );
   if (kind === 'timeout') {
     hashes.push(...tail.slice(-2).map(({ shape }) => shape));
   } else if (!explained) {
@@ -48,7 +55,9 @@ export function signatureOf({
     const lone = suspects.filter((family) => family.count <= 3 && !solid.includes(family));
     hashes.push(...(solid.length > 0 ? [...solid, ...lone] : [...suspects, ...routine]).map(hashFamily));
     const members = suspects.flatMap((family) => family.members);
-    const lastSolid = members.filter(isSolid).reduce((last, { head }) => Math.max(last, head.index), -1);
+    const lastSolid = members
+      .filter(({ tier, compares, place }) => compares || (tier === 'exception' && place))
+      .reduce((last, { head }) => Math.max(last, head.index), -1);
     const telling = (line: Line): boolean =>
       line.index > lastSolid && (line.role !== 'log' || soundsAlarming(line.body));
 

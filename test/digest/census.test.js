@@ -13,6 +13,7 @@ describe('test counts', () => {
     ],
     ['Failed!  - Failed:     1, Passed:     7, Skipped:     2, Total:    10, Duration: 9 ms\n', [7, 1, 2]],
     ['===== 3 passed, 1 xfailed, 2 deselected, 4 warnings in 0.12s =====\n', [3, 0, 1]],
+    ['Ran 2 tests in 0.1s\n\nFAILED (failures=5)\n', [0, 2, 0]],
     ['==== 2 deselected, 1 warning in 0.12s ====\n', undefined],
     ['✓ 34 modules transformed.\n✓ built in 1.2s\n', undefined],
     ['ok  \texample.test/a\t0.004s\n', undefined],

@@ -78,7 +78,7 @@ export const DIAGNOSTICS: Rule[] = [
     /: undefined reference to |^Undefined symbols|: (?:fatal )?error [A-Z]+\d+:|^(?:\S+: )?(?:ld|ld\.lld|lld): (?:error|cannot)/,
     pattern`^${AT} (?:lint/|parse|assist/)|^${FILE} (?:format|organizeImports) ━`,
   ]),
-  ...rules('finding', [pattern`^(?:vet: |\[\w+\] )?${AT}(?::| -)? +\S`, /^\d+:\d+:? +\S.* {2}\S+$/]),
+  ...rules('finding', [pattern`^(?:[\w.]{2,8}: |\[\w+\] )?${AT}(?::| -)? +\S`, /^\d+:\d+:? +\S.* {2}\S+$/]),
   ...rules('exception', [
     /^(?:Uncaught |Caused by: |Exception in thread ".*" |PHP |\*\* \()?(?:[\w$]+(?:\.|::|\\))*(?:[A-Z]\w*)?(?:Error|Exception|Failure|Fault|Exit|Interrupt)(?: \[\w+\])?(?:[:)]|$)/,
     /^Traceback\b|^(?:panic|fatal error|fatal|FATAL|FATAL ERROR|Fatal error|PHP \w+ error|Parse error|error|ERROR):|^thread '.*panicked at|^Unhandled exception/,

@@ -133,5 +133,5 @@ export const TEST_WORDS =
 
 /** Diagnostics that only a compiler gives, and that only a linter gives. */
 export const COMPILER_SAYS =
-  /\berror(?:\[E\d+\]| (?:TS|CS)\d+)|undefined reference|SyntaxError|IndentationError|\[ERROR\] /;
+  /\berror(?:\[E\d+\]| (?:TS|CS)\d+)|undefined reference|CompileError|SyntaxError|IndentationError|\[ERROR\] /;
 export const LINTER_SAYS = /^\d+:\d+ |\b(?:[A-Z]{1,3}\d{3,4}|clippy::|lint\/)|\[[a-z]+(?:-[a-z]+)*\]$/;

@@ -14,8 +14,8 @@ export const RESULTS: Rule[] = [
   ...rules('border', [/^(?:PASS|FAIL) +(?:\S+ )?\S+\.(?:[cm]?[jt]sx?|vue|svelte)(?: \([\d.]+ m?s.*\))?$/], {
     heads: true,
   }),
+  ...rules('border', [/^[✓❯↓] .*\(\d+ tests?(?: \| \d+ \w+)*\)(?: +[\d.]+m?s)?/], { timed: true }),
   ...rules('border', [
-    /^[✓❯↓] .*\(\d+ tests?(?: \| \d+ \w+)*\)(?: +[\d.]+m?s)?/,
     /^test at \S+:\d+:\d+$|^✖ failing tests:$|^# Subtest\b|^▶ |^rspec \S+ # |\(FAILED - \d+\)$/,
     /^\S+\.t \.{2,}(?: ok)?$|^(?:Result|Status|Overall|RESULT): |^Start +\d+: |^Total Test time|^The following tests FAILED|^Summary of Failures/,
     /^[✓✔] (?:\d+ modules|built in|Compiled|Generat|Linting|Collecting|Finalizing|Build|No )|^✘ ✘/,

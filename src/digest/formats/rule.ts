@@ -52,6 +52,8 @@ export interface Rule {
   section?: boolean;
   /** A `border` that names the file or group of the results below it. */
   heads?: boolean;
+  /** The results below this `border` end with a bare duration, which is no part of their names. */
+  timed?: boolean;
   /** The first line after an `aside`. Without it, the aside ends with its indentation. */
   until?: RegExp;
   /** Unindented lines directly below belong to it. */

@@ -6,7 +6,7 @@ export const TALLIES: Rule[] = [
   ...rules('noise', [
     /^Tests run: \d+,.*Time elapsed/,
     /^(?:Test Suites|Snapshots|Time|Seed):\s|^(?:Test Files|Start at|Duration) {2}/,
-    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d|^\[ +\d+ (?:containers \w+|tests found|tests started) +\]$|^(?:Duration|Total time|Finished at): /,
+    /^[#ℹ] (?:tests|suites|duration_ms) +[\d.]+$|^\d+ expect\(\) calls$|^assertions: +\d|^\[ +\d+ (?:containers \w+|tests found|tests started) +\]$|^(?:Duration|Total time|Finished at): |^# time=/,
   ]),
   ...rules(
     'tally',
