@@ -185,7 +185,8 @@ function applyResumed(run: RunState, event: EventOf<'run_resumed'>): void {
   run.inARow.errors = 0;
   run.unsettledCall = null;
   run.limitedUntil.clear();
-  if (ending.reason === 'no_progress') run.inARow.stalls = 0;
+  // A budget or a question can end a run that has also stalled, and going on must still make an attempt.
+  if (ending.reason !== 'cancelled' && run.inARow.stalls >= run.plan.budget.noProgress) run.inARow.stalls = 0;
   if (ending.cause === 'usage_limit') run.spent.waitedMs = 0;
   if (ending.cause && ending.cause !== 'setup' && ending.cause !== 'branch') run.answered = true;
   if (ending.cause === 'environment') {
