@@ -73,7 +73,7 @@ function checkpointProgress(cancel: () => void): {
   const closed = new Promise<void>((resolve) => (close = resolve));
 
   function show(): void {
-    const title = 'Ralph is taking a checkpoint of your files';
+    const title = 'Ralph is getting ready';
     void vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title, cancellable: true },
       (progress, token) => {
@@ -85,7 +85,7 @@ function checkpointProgress(cancel: () => void): {
   }
 
   return {
-    report: (done, all) => shown?.report({ message: `${done} of ${all}` }),
+    report: (done, all) => shown?.report({ message: `taking a checkpoint, ${done} of ${all} files` }),
     showIfSlow() {
       timer = setTimeout(show, QUICK_CHECKPOINT_MS);
       void closed.then(() => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../errors.ts';
-import { openWorkspace } from '../runs/workspace.ts';
+import { openWorkspace, type Workspace } from '../runs/workspace.ts';
 import { FolderJobs, type JobView, type UnreadableJob } from './folder-jobs.ts';
 import { log } from './log.ts';
 import type { Selection } from './selection.ts';
@@ -71,6 +71,17 @@ export class JobsModel implements vscode.Disposable {
     return refresh;
   }
 
+  /** Opens a folder afresh and follows it, since `git init` moves the place where its records are kept. */
+  async open(folder: vscode.WorkspaceFolder): Promise<Workspace> {
+    const workspace = await openWorkspace(folder.uri.fsPath);
+    if (![...this.folders.values()].some((jobs) => jobs.workspace.storage === workspace.storage)) {
+      const key = folder.uri.toString();
+      this.folders.get(key)?.dispose();
+      this.folders.set(key, new FolderJobs(folder, workspace, (view) => this.announce(view)));
+    }
+    return workspace;
+  }
+
   async loadOlder(): Promise<void> {
     await Promise.all([...this.folders.values()].map((folder) => folder.loadOlder()));
   }
@@ -93,15 +104,8 @@ export class JobsModel implements vscode.Disposable {
       jobs.dispose();
       this.folders.delete(key);
     }
-    for (const folder of open.filter(({ uri }) => !this.folders.has(uri.toString()))) {
-      const workspace = await openWorkspace(folder.uri.fsPath).catch(logFailure);
-      const isKnown = [...this.folders.values()].some((each) => each.workspace.root === workspace?.root);
-      if (!workspace || isKnown) continue;
-      this.folders.set(
-        folder.uri.toString(),
-        new FolderJobs(folder, workspace, (view) => this.announce(view)),
-      );
-    }
+    const added = open.filter(({ uri }) => !this.folders.has(uri.toString()));
+    await Promise.all(added.map((folder) => this.open(folder).catch(logFailure)));
   }
 }
 

@@ -4,7 +4,7 @@ import { formatDuration, formatTokens, formatUsd, joinFacts } from '../report/fo
 import { betterAttempt } from '../report/handover.ts';
 import { endingOf, type Job, planOf } from '../runs/job.ts';
 import { plural } from '../text.ts';
-import { can, hasAttempts } from './abilities.ts';
+import { can, hasAttempts, isReverted } from './abilities.ts';
 import type { JobView } from './model.ts';
 import type { Selection } from './selection.ts';
 
@@ -29,14 +29,16 @@ export function nextSteps(view: JobView): NextStep[] {
   if (view.live) return can(view, 'retry') ? [step('Retry Now', 'debug-restart', 'retryNow')] : [];
 
   const reason = endingOf(job)?.reason;
+  const reverted = isReverted(job);
+  const passed = reason === 'verification_passed' && !reverted;
   const inReview = can(view, 'review');
   const goOn = inReview || reason === 'no_progress' ? 'Continue' : 'Resume';
-  const best = !inReview && can(view, 'revert') && !can(view, 'undo') && betterAttempt(job);
+  const best = !inReview && can(view, 'revert') && !reverted && betterAttempt(job);
   return [
     can(view, 'answer') && step('Answer…', 'comment', 'answer'),
     can(view, 'accept') && step('Review Protected Files…', 'shield', 'reviewProtected'),
     can(view, 'allow') && step('Allow…', 'unlock', 'allow'),
-    can(view, 'resume') && step(goOn, 'debug-continue', 'resume'),
+    can(view, 'resume') && !passed && step(goOn, 'debug-continue', 'resume'),
     can(view, 'extend') &&
       step('Continue with More', 'debug-continue', 'continueWithMore', { detail: describeTopUp(job) }),
     inReview && step('Revert and Retry', 'debug-restart', 'revertAndRetry'),
@@ -47,13 +49,12 @@ export function nextSteps(view: JobView): NextStep[] {
         detail: `attempt ${best.number}, ${best.outcome}`,
         selection: { jobId: job.id, attempt: best.number },
       }),
-    reason === 'verification_passed' &&
-      hasAttempts(job) &&
-      step('Show Changes', 'diff-multiple', 'showChanges'),
+    passed && hasAttempts(job) && step('Show Changes', 'diff-multiple', 'showChanges'),
     can(view, 'close') && can(view, 'apply') && step('Apply to Workspace', 'git-merge', 'applyWorktree'),
     can(view, 'close') && step('Keep as Branch', 'git-branch', 'keepWorktree'),
     can(view, 'close') && step('Discard Worktree…', 'trash', 'discardWorktree'),
-    can(view, 'undo') && step(job.worktree?.applied ? 'Undo Apply' : 'Undo Revert', 'redo', 'undoRevert'),
+    can(view, 'undo') && reverted && step('Undo Revert', 'redo', 'undoRevert'),
+    job.worktree?.applied && step('Undo Apply', 'redo', 'undoRevert'),
   ].filter((each) => typeof each === 'object' && each !== null);
 }
 

@@ -3,6 +3,7 @@ import type { Failure } from '../digest/types.ts';
 import { failing, latestVerification } from '../loop/queries.ts';
 import type { Verification } from '../loop/state.ts';
 import { describeFailure } from '../report/handover.ts';
+import { isReverted } from './abilities.ts';
 import type { JobsModel, JobView } from './model.ts';
 import { fileUri } from './uris.ts';
 
@@ -34,11 +35,9 @@ export function showProblems(model: JobsModel): vscode.Disposable {
   );
 }
 
-/** After a revert the last verdicts are about other files. */
 function standingVerification({ job }: JobView): Verification | undefined {
   const run = job.runs.at(-1);
-  const isStale = job.worktree?.closed || (run?.tree === null && run.attempts.at(-1)?.reverted);
-  return run && !isStale ? latestVerification(run) : undefined;
+  return run && !job.worktree?.closed && !isReverted(job) ? latestVerification(run) : undefined;
 }
 
 function diagnosticsOf(view: JobView, verification?: Verification): [vscode.Uri, vscode.Diagnostic[]][] {

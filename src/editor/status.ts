@@ -1,5 +1,6 @@
 import { describePhase, headline, isPause } from '../report/job.ts';
 import { endingOf } from '../runs/job.ts';
+import { isReverted } from './abilities.ts';
 import type { JobView } from './model.ts';
 
 /** A codicon, and a theme colour. */
@@ -37,6 +38,7 @@ export function statusOf(view: JobView): Status {
   if (isPause(ending)) return as(['debug-pause', 'debugIcon.pauseForeground'], 'attention');
   switch (ending.reason) {
     case 'verification_passed':
+      if (isReverted(job)) return { headline: 'Passed, then reverted', icon: ['discard'], tone: 'neutral' };
       return as(ICONS.passed, 'good');
     case 'requires_human':
       return as(['question', 'list.warningForeground'], 'attention');

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { copyExample } from '../../scripts/example.js';
 import { useEditor } from '../support/editor/editor.js';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
+import { isRunning } from '../support/processes.js';
 import { COUNTING_PROJECT, scriptedProject } from '../support/ralph.js';
 import {
   acceptGoal,
   changeOption,
   clearNotifications,
-  isRunning,
   openGoalBox,
   release,
   runLoop,
@@ -117,7 +117,6 @@ describe('a run in the editor', () => {
     await window.answerNotification('Attempt 2 is ready', 'Revert and Retry');
     await eventually(() => agent.calls().length === 3);
     assert.equal(read(root, 'count.txt'), '0\n');
-    await window.answerNotification('Attempt 2 is ready', 'Continue');
     await tree.find(/^Waiting \d/);
     await tree.click('Retry Now');
 
@@ -173,6 +172,7 @@ describe('a run in the editor', () => {
     assert.match(await window.answerDialog('Overwrite'), /count\.txt/);
     await eventually(() => read(root, 'count.txt') === '0\n');
     assert.equal(read(root, 'notes.txt'), 'before // ');
+    await standsAt(tree, 'Passed, then reverted');
     await window.runCommand('Ralph: Undo Revert');
     await eventually(() => read(root, 'count.txt') === '93\n');
   });
@@ -250,6 +250,16 @@ describe('a run in the editor', () => {
     await window.answerNotification('conflict with your own changes: notes.txt', 'Apply Again');
     await tree.find('Applied to the workspace');
     assert.equal(read(root, 'notes.txt'), 'from the agent\nmiddle\nfrom me\n');
+
+    await clearNotifications(window);
+    await openGoalBox(window);
+    await changeOption(window, 'Run in a Worktree');
+    await window.quickInput.answer('makes a new worktree runnable', 'sleep 300');
+    await acceptGoal(window, 'Never mind');
+    await window.answerNotification('Ralph is getting ready', 'Cancel');
+    await standsAt(tree, 'Stopped');
+    await tree.click('Discard Worktree…');
+    await window.answerDialog('Discard');
     await eventually(() => git(root, 'branch', '--format=%(refname:short)') === 'main');
   });
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { useEditor } from '../support/editor/editor.js';
-import { eventually, git, makeFolder, makeRepo, read, writeFiles } from '../support/files.js';
+import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
 import { COUNTING_CHECK, COUNTING_PROJECT, scriptedAgent, scriptedProject } from '../support/ralph.js';
 import {
   acceptGoal,
@@ -70,7 +70,7 @@ describe('the first minute', () => {
 
   it('names each set-up problem, asks for what it cannot detect, and saves the choices', async () => {
     const agent = scriptedAgent(finish);
-    const root = makeRepo({ ...COUNTING_PROJECT, 'ralph.json': '{\n  "budgett": {}\n}\n' });
+    const root = makeFolder({ ...COUNTING_PROJECT, 'ralph.json': '{\n  "budgett": {}\n}\n' });
     const window = await editor.open(root);
     await window.runCommand('Ralph: Run Loop');
     await window.answerNotification(/ralph\.json:2: .*"budget"/, 'Open ralph.json');
@@ -78,6 +78,7 @@ describe('the first minute', () => {
     await window.statusItem('JSON with Comments').waitFor();
     await window.activeEditor.locator('.squiggly-warning').first().waitFor();
 
+    git(root, 'init');
     writeFiles(root, { 'ralph.json': '// Ours.\n{}\n' });
     await runLoop(window);
     await window.quickInput.answer('There is no check to run', COUNTING_CHECK);

@@ -49,12 +49,4 @@ export function standsAt(tree, headline) {
 /** Lets an agent that waits in `until(name)` go on. */
 export const release = (agent, name) => writeFileSync(join(agent.folder, name), '');
 
-export function isRunning(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
 export const clearNotifications = (window) => window.runCommand('Notifications: Clear All Notifications');

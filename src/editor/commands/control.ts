@@ -29,7 +29,7 @@ export const CONTROL_COMMANDS: Record<string, JobCommand> = {
   'ralph.continueWithMore': { needs: ['extend'], run: (target) => resume(target) },
   'ralph.addNote': { needs: ['note'], run: note },
   'ralph.answer': { needs: ['answer'], run: answer },
-  'ralph.allow': { needs: ['delete', 'close', 'stop'], run: allow },
+  'ralph.allow': { needs: ['permit'], run: allow },
   'ralph.reviewProtected': { needs: ['accept'], run: reviewProtected },
   'ralph.acceptProtected': { needs: ['accept'], run: (target) => resume(target, { acceptChanges: true }) },
 };
@@ -96,11 +96,13 @@ async function allow(target: Target, rule?: string): Promise<void> {
   const { view } = target;
   const denials = view.job.runs.at(-1)?.attempts.at(-1)?.call?.denials ?? [];
   const rules = rule === undefined ? [...new Set(denials.map((denial) => denial.rule))] : [rule];
-  const goesOn = can(view, 'note');
-  const effect = view.live ? '\n\nThe run is stopped and resumed. Its edits are kept.' : '';
+  const goesOn = view.live || can(view, 'resume');
+  const effect = view.live
+    ? 'The current attempt is stopped, with its edits kept, and the run goes on.'
+    : 'The run then goes on.';
   const choice = await askFirst(
     'Allow the agent to do this?',
-    rules.join('\n') + effect,
+    rules.join('\n') + (goesOn ? `\n\n${effect}` : ''),
     ...(goesOn ? ['Allow in This Run', 'Always Allow'] : ['Always Allow']),
   );
   if (choice === 'Always Allow') await alwaysAllow(rules);

@@ -110,10 +110,11 @@ export async function askForCheck(prompt: string): Promise<Verifier | undefined>
 async function pickChecks({ workspace, config, choices }: Draft): Promise<void> {
   const { checks: detected } = await detectProject(workspace.root);
   const current = choices.verify ?? config.verify ?? detected;
-  const names = current.map(describeVerifier);
-  const others = [...(config.verify ?? detected)].filter((each) => !names.includes(describeVerifier(each)));
+  const all = [...current, ...(config.verify ?? []), ...detected];
+  const names = all.map(describeVerifier);
+  const offered = all.filter((_, index) => index < current.length || names.indexOf(names[index]!) === index);
   const items: (vscode.QuickPickItem & { verifier?: Verifier })[] = [
-    ...[...current, ...others].map((verifier) => ({
+    ...offered.map((verifier) => ({
       label: plain(describeVerifier(verifier)),
       picked: current.includes(verifier),
       verifier,

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { RalphError } from '../../errors.ts';
 import type { JobPlan } from '../../runs/preflight.ts';
 import { startJob } from '../../runs/start.ts';
-import { openWorkspace } from '../../runs/workspace.ts';
 import { launch } from '../launch.ts';
 import type { JobsModel } from '../model.ts';
 import { offerToSave } from '../unsaved.ts';
@@ -24,7 +23,7 @@ export async function askAndRun(model: JobsModel, origin?: Origin): Promise<void
   const folder = await chooseFolder(origin?.uri);
   if (!folder) return;
   try {
-    const workspace = await openWorkspace(folder.uri.fsPath);
+    const workspace = await model.open(folder);
     // The box is filled in from ralph.json, so that one is asked about first.
     if (!(await offerToSave(workspace.root, 'the run', isConfig))) return;
     const draft = await newDraft(folder, workspace);

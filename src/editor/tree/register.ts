@@ -60,8 +60,9 @@ export function registerTree(
     { dispose: () => clearInterval(timer) },
     model.onDidChange(onChange),
     tree.onDidChangeSelection(({ selection: [node] }) => {
-      const selection = node && provider.rowOf(node).selection;
-      if (selection && model.find(selection.jobId)) model.select(selection);
+      const row = node && provider.rowOf(node);
+      // Rows without a context are buttons and remarks.
+      if (row?.context && model.find(row.selection.jobId)) model.select(row.selection);
     }),
     registerCommand('ralph.reveal', async ({ jobId }: Selection) => {
       await vscode.commands.executeCommand('ralph.runs.focus');

@@ -62,6 +62,15 @@ export class Workbench {
     if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
   }
 
+  /** Drags the side bar's edge until it is `width` pixels wide. */
+  async resizeSideBar(width) {
+    const { x, y, width: now } = await this.page.locator('.part.sidebar').boundingBox();
+    await this.page.mouse.move(x + now, y + 300);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + width, y + 300);
+    await this.page.mouse.up();
+  }
+
   /** The tree in the side bar. Where there are several, give the title of the view. */
   tree(title) {
     const sideBar = this.page.locator('.part.sidebar');
