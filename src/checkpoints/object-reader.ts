@@ -1,9 +1,9 @@
 import { delimiter, relative } from 'node:path';
 import { RalphError } from '../errors.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { type GitProcess, outputOrNothing, startGit, storeEnv, succeeded } from './git.ts';
 import { objectsFolder, otherRuns } from './layout.ts';
 import { objectHash } from './object-writer.ts';
-import { oneAtATime } from './pacing.ts';
 import type { StoreOptions } from './types.ts';
 
 export type ReadObject = (id: string) => Promise<Buffer>;

@@ -4,8 +4,9 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createDeflate, deflateSync } from 'node:zlib';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { runGit, storeEnv } from './git.ts';
-import { inParallel, inSlices, oneAtATime } from './pacing.ts';
+import { inParallel, inSlices } from './pacing.ts';
 
 export type ObjectType = 'blob' | 'tree';
 

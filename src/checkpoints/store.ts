@@ -1,10 +1,10 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { RalphError, ignoreMissing, messageOf } from '../errors.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { differences, toFileChange } from './changes.ts';
 import { type ReadObject, objectReader } from './object-reader.ts';
 import type { GitObject } from './object-writer.ts';
-import { oneAtATime } from './pacing.ts';
 import { renderPatch } from './patch.ts';
 import { foldersAbove, isInWorkspace, parsePath, toRaw } from './paths.ts';
 import { restore } from './restore.ts';

@@ -1,10 +1,8 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { type Content, sameContent } from '../checkpoints/content.ts';
 import { runProcess } from '../process/run.ts';
-
-/** A file's bytes, or null where it does not exist. */
-export type Content = Buffer | null;
 
 /** Makes the change from `base` to `theirs` in `ours`. */
 export async function mergeContent(
@@ -33,8 +31,4 @@ export async function mergeContent(
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-export function sameContent(a: Content, b: Content): boolean {
-  return a && b ? a.equals(b) : a === b;
 }

@@ -1,12 +1,13 @@
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { RalphError } from '../errors.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { writeWhole } from './files.ts';
 import { type Fold, FORMAT_VERSION, JournalReader } from './reader.ts';
 
 /** The writing end of a journal, with the state that its events fold into. Only the lock's holder has one. */
 export class Journal<State, Event extends { type: string }> {
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   private constructor(
     readonly state: State,
@@ -35,7 +36,7 @@ export class Journal<State, Event extends { type: string }> {
 
   /** The state changes only once the event is written. A `durable` event also survives a power cut. */
   append(event: Event, { durable = false } = {}): Promise<void> {
-    const write = this.lastWrite.then(async () => {
+    return this.inTurn(async () => {
       const stamped = { ...event, at: Date.now() };
       const line = Buffer.from(lineOf(stamped));
       const { bytesWritten } = await this.handle.write(line, 0, line.length, this.size);
@@ -45,13 +46,10 @@ export class Journal<State, Event extends { type: string }> {
       this.size += line.length;
       this.fold.apply(this.state, stamped);
     });
-    this.lastWrite = write.catch(() => {});
-    return write;
   }
 
-  async close(): Promise<void> {
-    await this.lastWrite;
-    await this.handle.close();
+  close(): Promise<void> {
+    return this.inTurn(() => this.handle.close());
   }
 }
 

@@ -1,3 +1,4 @@
+import { contentOf } from '../checkpoints/content.ts';
 import type { Checkpoint } from '../checkpoints/types.ts';
 import { createMasker } from '../logs/mask.ts';
 import { dependenciesChanged } from '../verify/dependencies.ts';
@@ -82,7 +83,10 @@ function attemptToVerify(loop: Loop): VerifyRequest['attempt'] {
   return {
     message: call?.message ?? '',
     tags: call?.tags ?? { promise: null, blocked: null, lessons: [] },
-    edits: outstanding.map(([path, { trusted }]) => ({ path, original: () => readBlob(loop, trusted) })),
+    edits: outstanding.map(([path, { trusted }]) => ({
+      path,
+      original: () => contentOf(checkpoints, trusted),
+    })),
     since: run.acceptedAt ?? run.startedAt,
     baseline: run.baseline!.verdicts,
     testsToKeep: run.testsToKeep,
@@ -100,8 +104,8 @@ async function needsInstall(loop: Loop): Promise<boolean> {
     if (
       await dependenciesChanged(
         path,
-        () => readBlob(loop, before),
-        () => readBlob(loop, after),
+        () => contentOf(checkpoints, before),
+        () => contentOf(checkpoints, after),
       )
     )
       return true;
@@ -136,8 +140,4 @@ function labelFor(run: RunState, recheck: boolean): string {
   const name = attempt ? `attempt-${attempt.number}` : 'baseline';
   const isFirst = attempt ? !recheck && !attempt.verification : run.verificationsStarted === 0;
   return isFirst ? name : `${name}-again-${run.verificationsStarted}`;
-}
-
-async function readBlob({ checkpoints }: Loop, blob: string | null): Promise<Buffer | null> {
-  return blob === null ? null : checkpoints.readBlob(blob);
 }

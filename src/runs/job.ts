@@ -9,6 +9,7 @@ import type { RunEvent } from '../loop/events.ts';
 import { runFold } from '../loop/fold.ts';
 import type { RunPlan } from '../loop/plan.ts';
 import type { Attempt, RunState } from '../loop/state.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { type ListEvent, listFold, type ListState, taskRunId } from '../tasks/list-state.ts';
 import { type WorktreeEvent, worktreeFold, type WorktreeState } from '../worktrees/state.ts';
 import {
@@ -75,7 +76,7 @@ export class JobReader {
   private readonly worktree: JournalReader<WorktreeState, WorktreeEvent>;
   private readonly runReaders: JournalReader<RunState, RunEvent>[] = [];
   private readonly runs: RunState[] = [];
-  private lastRead: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly workspace: Workspace,
@@ -92,9 +93,7 @@ export class JobReader {
 
   /** Null if the job does not exist. */
   read(): Promise<Job | null> {
-    const read = this.lastRead.then(() => this.catchUp());
-    this.lastRead = read.catch(() => {});
-    return read;
+    return this.inTurn(() => this.catchUp());
   }
 
   private async catchUp(): Promise<Job | null> {

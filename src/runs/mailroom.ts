@@ -1,5 +1,6 @@
 import { type Message, takeMessages } from '../journal/inbox.ts';
 import type { RunFiles } from '../loop/context.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 
 const POLL_MS = 100;
 
@@ -12,7 +13,7 @@ export class Mailroom {
 
   private readonly stopper = new AbortController();
   readonly stopped = this.stopper.signal;
-  private lastRound: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly inbox: string) {}
@@ -25,15 +26,13 @@ export class Mailroom {
   }
 
   collect(): Promise<void> {
-    const round = this.lastRound.then(() => takeMessages(this.inbox, (message) => this.deliver(message)));
-    this.lastRound = round.catch(() => {});
-    return round;
+    return this.inTurn(() => takeMessages(this.inbox, (message) => this.deliver(message)));
   }
 
   /** Resolves once nothing is being delivered to the run any more. */
   async release(): Promise<void> {
     this.recipient = null;
-    await this.lastRound;
+    await this.inTurn(async () => {});
   }
 
   async close(): Promise<void> {

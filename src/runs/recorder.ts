@@ -5,6 +5,7 @@ import { Journal } from '../journal/journal.ts';
 import type { Recorder } from '../loop/context.ts';
 import type { RunEventBody } from '../loop/events.ts';
 import { runFold } from '../loop/fold.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { awakeMs } from '../process/clock.ts';
 import { runFolder, runJournal, type Workspace } from './workspace.ts';
 
@@ -31,7 +32,7 @@ export async function openRecorder(workspace: Workspace, runId: string): Promise
   let elapsed = run.spent.ms;
   let lastReading: number | null = null;
   let timer: NodeJS.Timeout | undefined;
-  let lastPulse: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
 
   function elapsedMs(): number {
     if (lastReading !== null) {
@@ -48,9 +49,9 @@ export async function openRecorder(workspace: Workspace, runId: string): Promise
 
   function pulse(): void {
     // A disk that refuses this also refuses the next event, which is where that is reported.
-    lastPulse = lastPulse
-      .then(() => writeWhole(pulseFile, JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() })))
-      .catch(() => {});
+    inTurn(() => writeWhole(pulseFile, JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() }))).catch(
+      () => {},
+    );
   }
 
   return {
@@ -66,10 +67,9 @@ export async function openRecorder(workspace: Workspace, runId: string): Promise
       lastReading = awakeMs();
       timer = setInterval(pulse, PULSE_MS);
     },
-    async close() {
+    close() {
       clearInterval(timer);
-      await lastPulse;
-      await journal.close();
+      return inTurn(() => journal.close());
     },
   };
 }

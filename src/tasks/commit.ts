@@ -2,9 +2,10 @@ import { lstat, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { SimpleGit } from 'simple-git';
+import { type Content, contentOf } from '../checkpoints/content.ts';
 import type { FileChange } from '../checkpoints/types.ts';
 import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
-import { type Content, mergeContent } from '../git/merge.ts';
+import { mergeContent } from '../git/merge.ts';
 import { userGit } from '../git/user-git.ts';
 import type { RunFiles } from '../loop/context.ts';
 import { oneLine } from '../text.ts';
@@ -50,15 +51,17 @@ async function stage(
   changes: FileChange[],
   scratch: string,
 ): Promise<string[]> {
-  const read = async (blob: string | null): Promise<Content> =>
-    blob === null ? null : checkpoints.readBlob(blob);
   const prefix = (await git.raw('rev-parse', '--show-prefix')).replace(/\n$/, '');
   const conflicts: string[] = [];
 
   for (const { path, before, after } of changes) {
     const [stagedMode] = (await git.raw('ls-files', '--stage', '--', path)).split(' ');
     const staged: Content = stagedMode ? await git.binaryCatFile(['--filters', `:0:./${path}`]) : null;
-    const merged = await mergeContent(staged, await read(before), await read(after));
+    const merged = await mergeContent(
+      staged,
+      await contentOf(checkpoints, before),
+      await contentOf(checkpoints, after),
+    );
     if (merged === 'conflict') {
       conflicts.push(path);
     } else if (merged === null) {

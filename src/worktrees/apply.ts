@@ -1,8 +1,9 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { type Content, contentOf, sameContent } from '../checkpoints/content.ts';
 import type { Checkpoints, FileChange, RestoreResult } from '../checkpoints/types.ts';
 import { ignoreMissing, RalphError } from '../errors.ts';
-import { type Content, mergeContent, sameContent } from '../git/merge.ts';
+import { mergeContent } from '../git/merge.ts';
 import { type ConfirmOverwrite, confirmed, planUndo } from '../loop/revert.ts';
 import { replaceFile } from '../replace-file.ts';
 import { rememberUndo } from '../runs/retention.ts';
@@ -56,8 +57,6 @@ async function merge(
   startId: string,
   finalId: string,
 ): Promise<ApplyResult> {
-  const read = async (blob: string | null): Promise<Content> =>
-    blob === null ? null : checkpoints.readBlob(blob);
   const { id: fromId } = await checkpoints.snapshot();
   const theirs = (await checkpoints.changes(startId, finalId)).filter(({ output }) => !output);
   const ours = new Map((await checkpoints.changes(startId, fromId)).map(({ path, after }) => [path, after]));
@@ -67,8 +66,12 @@ async function merge(
   for (const { path, before, after } of theirs) {
     const own = ours.get(path);
     if (own === undefined || own === after) continue;
-    const was = await read(own);
-    const content = await mergeContent(was, await read(before), await read(after));
+    const was = await contentOf(checkpoints, own);
+    const content = await mergeContent(
+      was,
+      await contentOf(checkpoints, before),
+      await contentOf(checkpoints, after),
+    );
     const isFile = (await lstat(join(root, path)).catch(ignoreMissing))?.isFile();
     if (content === 'conflict' || content === null || !isFile) conflicts.push(path);
     else merged.set(path, { was, content });

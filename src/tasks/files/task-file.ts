@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { ignoreMissing, messageOf, RalphError } from '../../errors.ts';
+import { oneAtATime } from '../../one-at-a-time.ts';
 import { replaceFile } from '../../replace-file.ts';
 import { identify, type IdentifiedEntry } from './ids.ts';
 import { parseJson } from './json.ts';
@@ -27,14 +28,12 @@ export function parseTasks(text: string, fileName: string): Task[] {
   return inWorkOrder(entries, source);
 }
 
-let lastWrite: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 /** Ticks or unticks a task in the file as it is now, and changes no other byte. */
 export function setTaskDone(file: string, id: string, done: boolean): Promise<void> {
   // One at a time, or the second would write over the first.
-  const write = lastWrite.then(() => writeMark(file, id, done));
-  lastWrite = write.catch(() => {});
-  return write;
+  return inTurn(() => writeMark(file, id, done));
 }
 
 async function writeMark(file: string, id: string, done: boolean): Promise<void> {
