@@ -9,17 +9,20 @@ import { toText } from './paths.ts';
 import { gitMode, treeObject } from './tree.ts';
 import type { StoreOptions } from './types.ts';
 
-const PATCH_BYTES = 1 << 20;
-
-export async function renderPatch(run: StoreOptions, differences: Difference[]): Promise<string> {
+export async function renderPatch(
+  run: StoreOptions,
+  differences: Difference[],
+  mebibytes: number,
+): Promise<string> {
+  const maxBytes = mebibytes << 20;
   if (differences.length === 0) return '';
   const patch = Buffer.concat([
     Buffer.from(differences.map(hiddenModeChange).join('')),
-    await gitDiff(run, differences),
+    await gitDiff(run, differences, maxBytes),
   ]);
-  if (patch.length <= PATCH_BYTES) return patch.toString();
-  const wholeLines = patch.toString('utf8', 0, patch.lastIndexOf('\n', PATCH_BYTES - 1) + 1);
-  return `${wholeLines}[The diff is cut here, at 1 MiB. Files changed in all: ${differences.length}.]\n`;
+  if (patch.length <= maxBytes) return patch.toString();
+  const wholeLines = patch.toString('utf8', 0, patch.lastIndexOf('\n', maxBytes - 1) + 1);
+  return `${wholeLines}[The diff is cut here, at ${mebibytes} MiB. Files changed in all: ${differences.length}.]\n`;
 }
 
 /** Git knows only whether a file is executable. */
@@ -33,7 +36,7 @@ function hiddenModeChange({ path, before, after }: Difference): string {
 const quote = (path: string): string => (/[\0-\x1f"\\]/.test(path) ? JSON.stringify(path) : path);
 
 /** Compares two throwaway trees that list just the changed files, so no path has to be an argument. */
-async function gitDiff(run: StoreOptions, differences: Difference[]): Promise<Buffer> {
+async function gitDiff(run: StoreOptions, differences: Difference[], maxBytes: number): Promise<Buffer> {
   const scratch = await mkdtemp(join(tmpdir(), 'ralph-diff-'));
   try {
     await mkdir(join(scratch, 'pack'));
@@ -54,12 +57,12 @@ async function gitDiff(run: StoreOptions, differences: Difference[]): Promise<Bu
     const chunks: Buffer[] = [];
     let bytes = 0;
     git.stdout.on('data', (chunk: Buffer) => {
-      if (bytes > PATCH_BYTES) git.kill();
+      if (bytes > maxBytes) git.kill();
       else chunks.push(chunk);
       bytes += chunk.length;
     });
     await succeeded(git).catch((error: unknown) => {
-      if (bytes <= PATCH_BYTES) throw error;
+      if (bytes <= maxBytes) throw error;
     });
     return Buffer.concat(chunks);
   } finally {

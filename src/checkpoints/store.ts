@@ -53,13 +53,14 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
         (await differences(recent.read, fromId, toId)).map(toFileChange),
       ),
 
-    patch: (fromId, toId, paths) =>
+    patch: (fromId, toId, paths, mebibytes = 1) =>
       explained('compare checkpoints', async () => {
         const chosen = paths && new Set(paths.map(toRaw));
         const all = await differences(recent.read, fromId, toId);
         return renderPatch(
           run,
           all.filter(({ path }) => !chosen || [path, ...foldersAbove(path)].some((each) => chosen.has(each))),
+          mebibytes,
         );
       }),
 

@@ -49,8 +49,8 @@ export interface Checkpoints {
   snapshotFile(path: string): Promise<string | null>;
   /** Leaves out a file that was there but not covered on either side. */
   changes(fromId: string, toId: string): Promise<FileChange[]>;
-  /** A unified diff for people and models to read, optionally of some files or folders only. Cut at 1 MiB. */
-  patch(fromId: string, toId: string, paths?: string[]): Promise<string>;
+  /** A unified diff for people and models to read, optionally of some files or folders only. Cut at 1 MiB by default. */
+  patch(fromId: string, toId: string, paths?: string[], mebibytes?: number): Promise<string>;
   readBlob(blobId: string): Promise<Buffer>;
   /** Null where the checkpoint has no such file. */
   readFile(checkpointId: string, path: string): Promise<Buffer | null>;

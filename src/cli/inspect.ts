@@ -11,12 +11,15 @@ import { joinFacts } from '../report/format.ts';
 import { describePhase, describeSpent, headline, titleOf } from '../report/job.ts';
 import { jobAsJson } from '../report/json.ts';
 import { attemptsOf, endingOf, findAttempt, listJobIds, liveJobIds, loadJob, spentOf } from '../runs/job.ts';
+import { checkpointInterrupted } from '../runs/revert.ts';
 import { checkpointsOf } from '../runs/session.ts';
 import { logFolder, openWorkspace } from '../runs/workspace.ts';
 import type { RunOption } from './options.ts';
 import { inert, print, printExactly, printJson } from './output.ts';
 import { verdictLine } from './progress.ts';
 import { describeOutcome } from './summary.ts';
+
+const MAX_DIFF_MEBIBYTES = 256;
 
 export async function status(options: RunOption & { json?: boolean }): Promise<void> {
   const workspace = await openWorkspace('.');
@@ -59,13 +62,16 @@ export async function listRuns(): Promise<void> {
 
 export async function diff(number: number | undefined, options: RunOption): Promise<void> {
   const workspace = await openWorkspace('.');
-  const job = await loadJob(workspace, options.run);
+  let job = await loadJob(workspace, options.run);
+  const live = (await liveJobIds(workspace)).length > 0;
+  if (!live && !job.worktree?.closed && attemptsOf(job).at(-1)?.attempt.after === null)
+    job = await checkpointInterrupted(workspace, job.id);
   const chosen = number === undefined ? attemptsOf(job) : [findAttempt(job, number)];
   const attempts = chosen.map(({ attempt }) => attempt).filter(({ after }) => after);
   if (number !== undefined && attempts.length === 0) {
     throw new RalphError(
       'usage',
-      `Attempt ${number} has no checkpoint yet: it is still running, or was interrupted and awaits a resume.`,
+      `Attempt ${number} has no checkpoint yet. Try again when nothing is running in this folder.`,
     );
   }
   const paths = attempts.flatMap(({ changes }) => changes.map(({ path }) => path));
@@ -74,7 +80,7 @@ export async function diff(number: number | undefined, options: RunOption): Prom
   const checkpoints = await checkpointsOf(workspace, job.id);
   printExactly(
     await checkpoints
-      .patch(attempts[0]!.before.id, attempts.at(-1)!.after!.id, paths)
+      .patch(attempts[0]!.before.id, attempts.at(-1)!.after!.id, paths, MAX_DIFF_MEBIBYTES)
       .finally(() => checkpoints.close()),
   );
 }

@@ -31,6 +31,18 @@ export async function checkpointAttempt(files: RunFiles): Promise<void> {
   await files.record({ type: 'attempt_checkpointed', after, changes, mixed });
 }
 
+/** Journals what Ralph itself has just done to some files, so that it is reverted with the attempt. */
+export async function checkpointOwnEdits(
+  files: RunFiles,
+  type: 'task_ticked' | 'lock_files_updated',
+  isOwn: (path: string) => boolean,
+): Promise<void> {
+  const { run, checkpoints } = files;
+  const { id } = await checkpoints.snapshot();
+  const changes = (await checkpoints.changes(run.tree!.id, id)).filter(({ path }) => isOwn(path));
+  await files.record({ type, checkpointId: id, changes });
+}
+
 /** The user may have worked for hours between a crash and its recovery, and only file times tell. */
 async function authorAfterCrash(file: string, lastAliveAt: number): Promise<Author> {
   const info = await lstat(file).catch(ignoreMissing);

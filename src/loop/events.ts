@@ -62,7 +62,8 @@ export type RunEventBody =
   | { type: 'agent_switched'; to: number; why: string }
   | ({ type: 'revert_started' } & RevertStart)
   | { type: 'revert_finished'; op: string; skipped: string[] }
-  | { type: 'task_ticked'; changes: FileChange[] }
+  /** Ralph's own edits on an attempt's behalf, and the checkpoint that holds them. */
+  | { type: 'task_ticked' | 'lock_files_updated'; checkpointId: string; changes: FileChange[] }
   | { type: 'note_added'; note: Note }
   | { type: 'file_saved'; path: string; blob: string | null }
   | { type: 'notice'; text: string }

@@ -26,6 +26,7 @@ export function applyAttemptStarted(run: RunState, event: EventOf<'attempt_start
     cutOffAt: null,
     changes: [],
     historyLength: run.history.length,
+    completed: null,
     verification: null,
     recheck: null,
     stall: null,

@@ -15,6 +15,16 @@ export function recordAgentEdits(run: RunState, changes: FileChange[], mixed: st
   }
 }
 
+export function recordOwnEdits(
+  run: RunState,
+  by: 'tick' | 'install',
+  { checkpointId, changes }: { checkpointId: string; changes: FileChange[] },
+): void {
+  const historyLength = run.history.push({ by, changes, mixed: [] });
+  const attempt = run.attempts.at(-1)!;
+  if (!attempt.reverted && !attempt.recheck) attempt.completed = { checkpointId, historyLength };
+}
+
 export function applyFileSaved(run: RunState, { path, blob }: EventOf<'file_saved'>): void {
   run.saves.set(path, blob);
   const file = run.touched.get(path);
@@ -36,8 +46,6 @@ export function applyRevertFinished(run: RunState, event: EventOf<'revert_finish
   const skipped = new Set(event.skipped);
   revert.finished = true;
   revert.changes = revert.changes.filter(({ path }) => !skipped.has(path));
-  const undone = run.reverts.find(({ op }) => op === revert.undoes);
-  if (undone) undone.undoable = false;
 
   for (const { path, after } of revert.changes) {
     const file = run.touched.get(path);

@@ -7,7 +7,13 @@ import {
   cutOffAttempt,
   spend,
 } from './fold-attempts.ts';
-import { acceptTampering, applyFileSaved, applyRevertFinished, applyRevertStarted } from './fold-files.ts';
+import {
+  acceptTampering,
+  applyFileSaved,
+  applyRevertFinished,
+  applyRevertStarted,
+  recordOwnEdits,
+} from './fold-files.ts';
 import {
   applyVerificationFinished,
   applyVerificationStarted,
@@ -131,8 +137,9 @@ function apply(run: RunState, event: RunEvent & Stamp): void {
     case 'revert_finished':
       return applyRevertFinished(run, event);
     case 'task_ticked':
-      run.history.push({ by: 'tick', changes: event.changes, mixed: [] });
-      return;
+      return recordOwnEdits(run, 'tick', event);
+    case 'lock_files_updated':
+      return recordOwnEdits(run, 'install', event);
     case 'file_saved':
       return applyFileSaved(run, event);
 

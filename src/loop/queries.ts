@@ -46,6 +46,11 @@ export function isFalseClaim({ call, verification }: Attempt): boolean {
   );
 }
 
+/** Whether the files have been reverted since the run last looked at them. */
+export function wasJustReverted({ tree, history }: RunState): boolean {
+  return tree === null && history.at(-1)?.by === 'revert';
+}
+
 export function changedSources(attempt: Attempt): boolean {
   return attempt.changes.some(({ output }) => !output);
 }
@@ -77,8 +82,11 @@ export function bestAttempt(run: RunState): Attempt | undefined {
   return best?.attempt;
 }
 
-export function revertToUndo(run: RunState): Revert | undefined {
-  return run.reverts.findLast(({ undoable }) => undoable);
+/** In a task list, a revert and its undo may be in different runs. */
+export function revertToUndo(runs: RunState[]): Revert | undefined {
+  const reverts = runs.flatMap((run) => run.reverts);
+  const undone = new Set(reverts.filter(({ finished }) => finished).map(({ undoes }) => undoes));
+  return reverts.findLast(({ op, undoable }) => undoable && !undone.has(op));
 }
 
 /** File names within a run's log folder. */

@@ -1,13 +1,7 @@
 import type { Checkpoints, FileChange, RestoreResult } from '../checkpoints/types.ts';
 import type { RunFiles } from './context.ts';
 import type { RevertStart } from './events.ts';
-import type { Attempt, Edit, Revert } from './state.ts';
-
-/** A moment in a run: its checkpoint, and how many of the run's edits had been made. */
-export interface Mark {
-  checkpointId: string;
-  historyLength: number;
-}
+import type { Attempt, Edit, Mark, Revert } from './state.ts';
 
 export interface RevertPlan {
   targetId: string;
@@ -20,6 +14,10 @@ export interface RevertPlan {
 
 export function markBefore(attempt: Attempt): Mark {
   return { checkpointId: attempt.before.id, historyLength: attempt.historyLength - 1 };
+}
+
+export function markAfter({ completed, after, historyLength }: Attempt): Mark {
+  return completed ?? { checkpointId: after!.id, historyLength };
 }
 
 /** Plans to bring back the files that the run has changed since `mark`, and no others. */
@@ -74,7 +72,7 @@ export async function applyRevert(
   { targetId, fromId, changes, overlaps }: RevertPlan,
   about: Pick<RevertStart, 'by' | 'target' | 'undoes'>,
 ): Promise<RestoreResult> {
-  const op = `revert-${files.run.reverts.length + 1}`;
+  const op = `${files.run.id}/revert-${files.run.reverts.length + 1}`;
   await files.record({
     type: 'revert_started',
     op,

@@ -82,6 +82,8 @@ export interface Attempt {
   changes: FileChange[];
   /** How many entries of `history` the files held when the attempt ended. */
   historyLength: number;
+  /** Where Ralph's own edits for it, such as its task's tick, left the files. */
+  completed: Mark | null;
   verification: Verification | null;
   /** A verification of files that were reverted or edited after this attempt. */
   recheck: Verification | null;
@@ -107,8 +109,14 @@ export interface Verification {
   flaky: string[];
 }
 
+/** A moment in a run: its checkpoint, and how many of the run's edits had been made. */
+export interface Mark {
+  checkpointId: string;
+  historyLength: number;
+}
+
 export interface Edit {
-  by: 'agent' | 'revert' | 'tick';
+  by: 'agent' | 'revert' | 'tick' | 'install';
   changes: FileChange[];
   mixed: string[];
 }

@@ -6,6 +6,7 @@ import { compareFailures } from '../verify/progress.ts';
 import type { Verdict, VerifyRequest } from '../verify/types.ts';
 import { verify } from '../verify/verify.ts';
 import { askAgent } from './agent-calls.ts';
+import { checkpointOwnEdits } from './attribution.ts';
 import type { Loop } from './context.ts';
 import { failing, latestVerification, verificationsOf } from './queries.ts';
 import type { RunState } from './state.ts';
@@ -13,6 +14,7 @@ import { isTaskVerified } from './task-verdict.ts';
 
 /** A doubtful pass is believed once it has held this many times. */
 const MAX_PASSES = 3;
+const LOCK_FILE = /[.-]lock(b|\.json|\.yaml)?$|(^|\/)(npm-shrinkwrap\.json|go\.sum)$/;
 
 /** Verifies the files as they are. A pass is repeated if a check is flaky, or if files changed while it ran. */
 export async function verifyTree(loop: Loop, recheck: boolean): Promise<void> {
@@ -20,6 +22,7 @@ export async function verifyTree(loop: Loop, recheck: boolean): Promise<void> {
   const install = await needsInstall(loop);
   const flaky = new Set<string>();
   const movedFiles = watchForMoves(loop, run.tree!);
+  let installed: Verdict | undefined;
 
   for (let pass = 1; ; pass++) {
     const op = labelFor(run, recheck);
@@ -27,7 +30,10 @@ export async function verifyTree(loop: Loop, recheck: boolean): Promise<void> {
     const earlier = run.mustRecheck ? [] : sameTree.flatMap(({ verdicts }) => verdicts);
     await loop.record({ type: 'verification_started', op, recheck });
 
-    const verdicts = await runVerifiers(loop, op, install && pass === 1);
+    // A repeat does not install again, and still shows that it was done.
+    if (installed) await loop.record({ type: 'verdict', op, verdict: installed });
+    const verdicts = await runVerifiers(loop, op, install && !installed);
+    installed ??= verdicts.find(({ layer }) => layer === 'install');
     for (const verdict of verdicts) if (contradicts(verdict, earlier)) flaky.add(verdict.name);
     const passed =
       verdicts.every(({ status }) => status === 'passed') || (await isTaskVerified(run, verdicts, logFolder));
@@ -67,6 +73,8 @@ async function runVerifiers(loop: Loop, op: string, install: boolean): Promise<V
       };
       verdicts.push(verdict);
       await loop.record({ type: 'verdict', op, verdict });
+      if (verdict.layer === 'install' && run.attempts.length > 0)
+        await checkpointOwnEdits(loop, 'lock_files_updated', (path) => LOCK_FILE.test(path));
     },
   });
   return verdicts;
@@ -114,11 +122,14 @@ async function needsInstall(loop: Loop): Promise<boolean> {
 }
 
 /** Gives a function that says whether a file has changed that had not the last time. A check's own report counts once. */
-function watchForMoves({ checkpoints, signal }: Loop, verified: Checkpoint): () => Promise<boolean> {
+function watchForMoves({ run, checkpoints, signal }: Loop, verified: Checkpoint): () => Promise<boolean> {
   const moved = new Set<string>();
   return async () => {
     const now = await checkpoints.snapshot({ signal });
     if (now.fingerprint === verified.fingerprint) return false;
+    const latest = run.history.at(-1);
+    // The install command wrote these before any check began.
+    if (latest?.by === 'install') for (const { path } of latest.changes) moved.add(path);
     const known = moved.size;
     for (const { path, output } of await checkpoints.changes(verified.id, now.id))
       if (!output) moved.add(path);

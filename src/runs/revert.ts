@@ -7,11 +7,13 @@ import {
   applyRevert,
   type ConfirmOverwrite,
   confirmed,
-  type Mark,
+  markAfter,
   markBefore,
   planRevert,
   planUndo,
 } from '../loop/revert.ts';
+import type { Mark } from '../loop/state.ts';
+import { takeBackTicks } from '../tasks/ticks.ts';
 import { undoApply } from '../worktrees/apply.ts';
 import { stopJob } from './control.ts';
 import { findAttempt, type Job, loadJob } from './job.ts';
@@ -36,6 +38,7 @@ export async function revertJob(
 ): Promise<RestoreResult | null> {
   if (target.attempt !== 0) findAttempt(await loadJob(workspace, jobId), target.attempt);
 
+  await stopJob(workspace, jobId);
   return withSettledJob(workspace, jobId, async (files, job) => {
     const history = job.runs.flatMap((run) => run.history);
     const mark = markOf(job, target);
@@ -57,8 +60,9 @@ export async function undoRevert(
   if (!canUndo(loaded)) throw new RalphError('usage', 'There is no revert to undo.');
   if (loaded.worktree?.applied) return undoApply(workspace, jobId, confirm);
 
-  return withSettledJob(workspace, jobId, async (files) => {
-    const revert = revertToUndo(files.run);
+  await stopJob(workspace, jobId);
+  return withSettledJob(workspace, jobId, async (files, job) => {
+    const revert = revertToUndo(job.runs);
     if (!revert) throw new RalphError('usage', 'There is no revert to undo.');
     const plan = await confirmed(() => planUndo(files.checkpoints, revert), confirm);
     return (
@@ -74,17 +78,20 @@ export async function undoRevert(
 
 export function canUndo({ runs, worktree }: Job): boolean {
   if (worktree?.applied) return true;
-  const run = runs.at(-1);
-  return !worktree?.closed && run !== undefined && revertToUndo(run) !== undefined;
+  return !worktree?.closed && revertToUndo(runs) !== undefined;
 }
 
-/** Nothing is running any more, and what an interrupted agent left is checkpointed. */
+/** Checkpoints what an interrupted agent left, so that it can be reviewed without a resume. */
+export function checkpointInterrupted(workspace: Workspace, jobId: string): Promise<Job> {
+  return withSettledJob(workspace, jobId, async (_, job) => job);
+}
+
+/** Under the lock, and with what an interrupted agent left checkpointed. */
 async function withSettledJob<T>(
   workspace: Workspace,
   jobId: string,
   work: (files: RunFiles, job: Job) => Promise<T>,
 ): Promise<T> {
-  await stopJob(workspace, jobId);
   return withSession(workspace, jobId, (session, job) => {
     if (job.worktree?.closed)
       throw new RalphError(
@@ -95,7 +102,11 @@ async function withSettledJob<T>(
 
     return withRun(session, job.runs.at(-1)!.id, async (files) => {
       await files.noticeCrash();
-      if (files.run.attempts.at(-1)?.after === null) await checkpointAttempt(files);
+      if (files.run.attempts.at(-1)?.after === null) {
+        // A task file that the agent broke must not stand in the way of the revert that mends it.
+        if (job.list) await takeBackTicks(files, job.list).catch(() => {});
+        await checkpointAttempt(files);
+      }
       return work(files, { ...job, runs: job.runs.with(-1, files.run) });
     });
   });
@@ -104,10 +115,7 @@ async function withSettledJob<T>(
 function markOf(job: Job, target: RevertTarget): Mark {
   if (target.attempt === 0) return { checkpointId: job.runs[0]!.start!.id, historyLength: 0 };
   const { run, attempt } = findAttempt(job, target.attempt);
-  const mark =
-    target.to === 'before'
-      ? markBefore(attempt)
-      : { checkpointId: attempt.after!.id, historyLength: attempt.historyLength };
+  const mark = target.to === 'before' ? markBefore(attempt) : markAfter(attempt);
   const earlierEdits = job.runs
     .slice(0, job.runs.indexOf(run))
     .reduce((sum, { history }) => sum + history.length, 0);

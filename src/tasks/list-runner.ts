@@ -1,13 +1,16 @@
+import { resolve } from 'node:path';
 import { Journal } from '../journal/journal.ts';
 import { CANCELLED, type Ending, endingFor, needsPerson } from '../loop/ending.ts';
 import type { Amendments } from '../loop/plan.ts';
+import { wasJustReverted } from '../loop/queries.ts';
 import type { RunState } from '../loop/state.ts';
 import { createRun, driveRun, type LiveSession } from '../runs/drive.ts';
 import { JobReader } from '../runs/job.ts';
 import type { Session } from '../runs/session.ts';
 import { listJournal } from '../runs/workspace.ts';
+import { readTasks } from './files/task-file.ts';
 import { isStuck, nextListStep, passedEnding } from './list-policy.ts';
-import { type ListEvent, listFold, type ListPlan, type ListState, taskRunId } from './list-state.ts';
+import { isDone, type ListEvent, listFold, type ListPlan, type ListState, taskRunId } from './list-state.ts';
 import { setAside, settleVerified } from './settle.ts';
 import { planForTask } from './task-plan.ts';
 import { changedTasks, takeBackTicks } from './ticks.ts';
@@ -39,7 +42,8 @@ async function takeTasks(session: LiveSession, journal: ListJournal, resume?: Am
   const wasClosing = list.ending !== null && list.open?.task === null;
   if (resume) await journal.append({ type: 'list_resumed', ...resume });
   await session.prepare();
-  if (wasClosing) await followFile(session, journal);
+  if (wasClosing || (await lostItsFooting(session, list, await readRuns())))
+    await followFile(session, journal);
 
   for (;;) {
     if (list.open) {
@@ -76,7 +80,9 @@ async function finishOpenRun(
   const settling =
     task &&
     existing?.ending &&
-    (existing.ending.reason === 'verification_passed' || isStuck(existing.ending));
+    (existing.ending.reason === 'verification_passed'
+      ? !wasJustReverted(existing)
+      : isStuck(existing.ending));
   const { ending } = settling
     ? { ending: existing.ending! }
     : await driveRun(session, runId, {
@@ -94,6 +100,14 @@ async function finishOpenRun(
   const why = await setAside(session, runId, ending);
   await journal.append({ type: 'task_settled', taskId: task.task.id, status: 'set_aside', why });
   return null;
+}
+
+/** Whether a revert took out earlier tasks, which the open run's baseline still counts on. */
+async function lostItsFooting({ root }: Session, list: ListState, runs: RunState[]): Promise<boolean> {
+  const run = list.open && runs[list.open.index];
+  if (!run || !wasJustReverted(run)) return false;
+  const done = new Set(list.tasks.filter(isDone).map(({ task }) => task.id));
+  return (await readTasks(resolve(root, list.plan.file))).some((task) => !task.done && done.has(task.id));
 }
 
 /** The agent's ticks are always taken back, so between tasks the file says what the user wants. */

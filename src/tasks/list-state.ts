@@ -79,7 +79,7 @@ function apply(list: ListState, event: ListEvent & Stamp): void {
     case 'tasks_changed': {
       const earlier = new Map(list.tasks.map((state) => [state.task.id, state]));
       list.tasks = event.tasks.map((task) => stateOf(task, earlier.get(task.id)));
-      // The closing run starts afresh once the new tasks are done.
+      // The open run starts afresh when its turn comes again.
       if (list.tasks.some(({ status }) => status === 'pending')) list.open = null;
       return;
     }

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import type { FileChange } from '../checkpoints/types.ts';
+import { checkpointOwnEdits } from '../loop/attribution.ts';
 import type { RunFiles } from '../loop/context.ts';
 import type { Ending } from '../loop/ending.ts';
 import { takeOut } from '../loop/revert.ts';
 import { type Session, withRun } from '../runs/session.ts';
 import { someOf } from '../text.ts';
 import { commitChanges } from './commit.ts';
-import { setTaskDone } from './files/task-file.ts';
+import { readTasks, setTaskDone } from './files/task-file.ts';
 import type { Task } from './files/types.ts';
 import type { ListState } from './list-state.ts';
 
@@ -40,12 +41,11 @@ export function setAside(session: Session, runId: string, ending: Ending): Promi
 }
 
 async function tick(files: RunFiles, path: string, task: Task): Promise<void> {
-  const { root, run, checkpoints } = files;
-  if (run.history.some(({ by }) => by === 'tick')) return;
-  await setTaskDone(resolve(root, path), task.id, true);
-  const now = await checkpoints.snapshot();
-  const changes = await checkpoints.changes(run.attempts.at(-1)!.after!.id, now.id);
-  await files.record({ type: 'task_ticked', changes: changes.filter((change) => change.path === path) });
+  if (files.run.history.some(({ by }) => by === 'tick')) return;
+  const file = resolve(files.root, path);
+  // The user may have reworded or removed it while the list was stopped.
+  if ((await readTasks(file)).some(({ id }) => id === task.id)) await setTaskDone(file, task.id, true);
+  await checkpointOwnEdits(files, 'task_ticked', (changed) => changed === path);
 }
 
 /** Each file that the run changed, from its first version to its last. */

@@ -40,6 +40,39 @@ describe('revert, through the CLI', () => {
     assert.match((await project.ralph('revert', '9')).stderr, /no attempt 9\. Its attempts are 1 to 3/);
   });
 
+  it('counts the lock file that the install command wrote with its attempt', async () => {
+    const project = scriptedProject(
+      ({ write }) => {
+        write('package.json', '{ "dependencies": { "a": "2" } }');
+        write('count.txt', '3');
+      },
+      {
+        files: {
+          ...COUNTING_PROJECT,
+          'package.json': '{ "dependencies": { "a": "1" } }',
+          'yarn.lock': 'a 1',
+        },
+        config: { install: `node -e "fs.writeFileSync('yarn.lock', 'a 2')"` },
+      },
+    );
+    const { json, stderr } = await project.run();
+    assert.equal(json.attempts[0].verdicts[0].name, 'Install');
+    assert.equal(stderr.match(/Tamper guard/g).length, 1);
+    assert.equal((await project.ralph('revert', '0')).code, 0);
+    assert.equal(git(project.root, 'status', '--porcelain'), '');
+    assert.equal((await project.ralph('revert', '1')).code, 0);
+    assert.equal(read(project.root, 'yarn.lock'), 'a 2');
+  });
+
+  it('shows all of a diff of several megabytes', async () => {
+    const project = scriptedProject(({ write }) => {
+      write('big.txt', 'a line of text\n'.repeat(200_000));
+      write('count.txt', '3');
+    });
+    await project.run();
+    assert.match((await project.ralph('diff', '1')).stdout.slice(-200), /count\.txt/);
+  });
+
   it('takes one file alone', async () => {
     const project = scriptedProject(({ write }) => {
       write('count.txt', '3');

@@ -244,4 +244,52 @@ describe('task lists', () => {
     assert.equal((await project.resume()).code, 0);
     assert.deepEqual(partsAsked(project), [1, 2, 3, 1, 2, 3]);
   });
+
+  it('keeps the tick of the attempt that it reverts to, and can undo that after going on', async () => {
+    const project = listProject('PRD.md', FORMATS['PRD.md'](3, false));
+    await project.run();
+    writeFiles(project.root, { 'part3.txt': 'mine' });
+    await project.ralph('revert', '1', '--yes');
+    assert.match(read(project.root, 'PRD.md'), /\[x\] Part 1\s+\* \[ \] Part 2/);
+    assert.equal((await project.resume()).code, 0);
+    assert.deepEqual(partsAsked(project), [1, 2, 3, 2, 3]);
+
+    assert.equal((await project.ralph('revert', '--undo', '--yes')).code, 0);
+    assert.equal(read(project.root, 'part3.txt'), 'mine');
+  });
+
+  /** A list of three whose agent hangs in the second task, until Ralph gets `signal`. */
+  async function interruptedList(signal, script) {
+    const project = listProject('PRD.md', FORMATS['PRD.md'](3, false), { script, data: { hangAt: 2 } });
+    const running = project.start();
+    await eventually(() => project.agent.signalled('working'));
+    running.child.kill(signal);
+    await running.finished;
+    return project;
+  }
+
+  it('starts from the top when earlier tasks are reverted under a stopped one', async () => {
+    const project = await interruptedList('SIGTERM');
+    await project.ralph('revert', '0');
+    assert.equal((await project.resume()).code, 0);
+    assert.deepEqual(partsAsked(project), [1, 2, 1, 2, 3]);
+  });
+
+  it('goes on when the user rewords the stopped task', async () => {
+    const project = await interruptedList('SIGTERM');
+    const text = read(project.root, 'PRD.md').replace('[ ] Part 2', '[x] Part 2, reworded');
+    writeFiles(project.root, { 'PRD.md': text });
+    assert.equal((await project.resume()).code, 0);
+  });
+
+  it("shows a killed attempt's diff without a resume, and still takes its ticks back", async () => {
+    const project = await interruptedList('SIGKILL', ({ call, read, write, signal, hang }) => {
+      write(`part${call}.txt`, 'done\n');
+      if (call !== 2) return '<promise>Done</promise>';
+      write('PRD.md', read('PRD.md').replace('[ ] Part 3', '[x] Part 3'));
+      return (signal('working'), hang());
+    });
+    assert.match((await project.ralph('diff', '2')).stdout, /part2\.txt/);
+    assert.match(read(project.root, 'PRD.md'), /\[ \] Part 3/);
+  });
 });
