@@ -5,7 +5,8 @@ import type { JobView } from './model.ts';
 
 /** A file of a job, named as the editor names it, which differs from Ralph's name if the folder is a link. */
 export function fileUri({ folder, job }: JobView, path: string): vscode.Uri {
-  return vscode.Uri.file(join(job.worktree?.root ?? folder.uri.fsPath, path));
+  const root = job.worktree && !job.worktree.applied ? job.worktree.root : folder.uri.fsPath;
+  return vscode.Uri.file(join(root, path));
 }
 
 /** The path of a file within `root`, with links followed. Undefined if it lies elsewhere. */

@@ -75,8 +75,8 @@ function useTail(log: string, working: boolean, following: boolean): Excerpt | u
   useEffect(() => {
     let current = following;
     void (async () => {
-      for (let knownBytes = tail?.endByte ?? 0; current;) {
-        const grown = await ask('tail', { log, knownBytes }).catch(() => null);
+      for (let knownBytes: number | undefined; current;) {
+        const grown: Excerpt | null = await ask('tail', { log, knownBytes }).catch(() => null);
         if (grown && current) setTail(grown);
         if (!working) return;
         knownBytes = grown?.endByte ?? knownBytes;

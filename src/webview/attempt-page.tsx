@@ -22,6 +22,7 @@ export function Attempt({ page }: { page: AttemptPage }): VNode {
       {agent && (
         <section key="agent">
           <Fold id="activity" summary={<h2>Agent Activity</h2>} open>
+            {query && <Matches log={agent.activity} query={query} />}
             <Activity log={agent.activity} working={agent.working} query={query} />
           </Fold>
           <Fold id="prompt" summary={<h2>Prompt</h2>} open={false}>
@@ -82,8 +83,13 @@ function Verification({ checks, query }: { checks: Checks; query: string }): VNo
         <dl class="moves">
           {checks.moves.map(({ label, names, tone }) => (
             <>
-              <dt class={tone}>{label}</dt>
-              <dd title={names}>{names}</dd>
+              <dt>
+                <Icon name={`circle-filled ${tone}`} />
+                {label}
+              </dt>
+              <dd class="quiet" title={names}>
+                {names}
+              </dd>
             </>
           ))}
         </dl>

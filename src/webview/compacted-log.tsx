@@ -8,8 +8,9 @@ import { type Excerpt, type Gap, LOG_PAGE, type Stretch, type VerdictView } from
 
 type Side = 'start' | 'end';
 
-export function CompactedLog({ verdict, query }: { verdict: VerdictView; query: string }): VNode {
+export function CompactedLog({ verdict, query }: { verdict: VerdictView; query: string }): VNode | null {
   const { lines, gaps, log } = verdict;
+  if (lines.length === 0) return null;
   const gapBefore = (index: number): VNode | undefined => {
     const gap = gaps.find(({ before }) => before === index);
     return gap && log ? <Omitted log={log} gap={gap} query={query} /> : undefined;

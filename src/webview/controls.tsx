@@ -42,7 +42,14 @@ export function Header({ page, facts }: { page: RunPage | AttemptPage; facts?: s
   return (
     <header>
       <div class="heading">
-        <h1>{page.title}</h1>
+        <div>
+          <h1 tabIndex={-1}>{page.title}</h1>
+          <p class="status" role="status" aria-live={page.tone === 'running' ? 'off' : 'polite'}>
+            <ToneIcon tone={page.tone} />
+            {page.status}
+          </p>
+          {facts && <p class="quiet">{facts}</p>}
+        </div>
         <div class="actions">
           {page.actions.map(({ title, icon, detail }) => (
             <Button
@@ -55,11 +62,6 @@ export function Header({ page, facts }: { page: RunPage | AttemptPage; facts?: s
           ))}
         </div>
       </div>
-      <p class="status" role="status">
-        <ToneIcon tone={page.tone} />
-        {page.status}
-      </p>
-      {facts && <p class="quiet">{facts}</p>}
       {page.remarks.map((remark) => (
         <p key={remark} class={`remark ${page.tone}-edge`}>
           {remark}

@@ -21,10 +21,20 @@ addEventListener('keydown', (event) => {
 });
 
 function show(page: Page): void {
-  if (!isSamePlace(page.place, shown?.place)) savedTop = recall<number>('top') ?? 0;
+  const moved = !isSamePlace(page.place, shown?.place);
+  const focused = document.activeElement?.ariaLabel;
+  if (moved) savedTop = recall<number>('top') ?? 0;
   shown = page;
   render(<main key={JSON.stringify(page.place)}>{draw(page)}</main>, document.body);
   restoreScroll();
+  if (moved && document.hasFocus()) refocus(focused);
+}
+
+/** A new page replaces the button that led to it. Its twin takes over, so that Enter steps on. */
+function refocus(label: string | null | undefined): void {
+  const buttons = [...document.querySelectorAll<HTMLElement>('nav button:enabled')];
+  const twin = label ? buttons.find(({ ariaLabel }) => ariaLabel === label) : undefined;
+  (twin ?? document.querySelector('h1'))?.focus({ preventScroll: true });
 }
 
 function draw(page: Page): VNode {

@@ -116,7 +116,7 @@ export interface Api {
   /** One page from the start or the end of a stretch. */
   read(params: Stretch & { log: string; from: 'start' | 'end' }): Excerpt;
   /** The last page, or null if the log has not grown. */
-  tail(params: { log: string; knownBytes: number }): Excerpt | null;
+  tail(params: { log: string; knownBytes?: number }): Excerpt | null;
   text(params: { log: string }): string;
   search(params: { log: string; query: string }): {
     lines: { text: string; number: number }[];

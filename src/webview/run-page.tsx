@@ -24,6 +24,12 @@ export function Run({ page }: { page: RunPage }): VNode {
         <h2>Budget</h2>
         <div class="meters">{meters.map(drawMeter)}</div>
       </section>
+      {activity && (
+        <section class="steady">
+          <h2>Agent Activity</h2>
+          <Activity log={activity} working />
+        </section>
+      )}
       {tasks.length > 0 && (
         <section>
           <h2>Tasks</h2>
@@ -41,12 +47,6 @@ export function Run({ page }: { page: RunPage }): VNode {
         <h2>Set-up</h2>
         <dl>{plan.flatMap(([label, value]) => [<dt class="quiet">{label}</dt>, <dd>{value}</dd>])}</dl>
       </section>
-      {activity && (
-        <section>
-          <h2>Agent Activity</h2>
-          <Activity log={activity} working />
-        </section>
-      )}
     </>
   );
 }

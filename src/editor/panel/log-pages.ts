@@ -32,7 +32,7 @@ export async function readPage(file: string, stretch: Stretch, from: 'start' | '
   return { startByte: start + edges[0]!, endByte: start + edges.at(-1)!, lines };
 }
 
-export async function readTail(file: string, knownBytes: number): Promise<Excerpt | null> {
+export async function readTail(file: string, knownBytes?: number): Promise<Excerpt | null> {
   const size = (await stat(file).catch(ignoreMissing))?.size ?? 0;
   return size === knownBytes ? null : readPage(file, { startByte: 0, endByte: size }, 'end');
 }

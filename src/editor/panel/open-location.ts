@@ -38,7 +38,7 @@ export async function showFile(uri: vscode.Uri, line = 1, column = 1): Promise<v
 }
 
 async function candidates(view: JobView, logs: string, given: string): Promise<vscode.Uri[]> {
-  const root = rootOf(view.workspace, view.job);
+  const root = view.job.worktree?.applied ? view.workspace.root : rootOf(view.workspace, view.job);
   const allowed = async (file: string): Promise<vscode.Uri[]> => {
     const uri = vscode.Uri.file(file);
     const path = await pathWithin(root, uri);

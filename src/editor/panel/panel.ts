@@ -4,6 +4,7 @@ import { messageOf } from '../../errors.ts';
 import { type HostMessage, isSamePlace, type Page, type Place } from '../../webview/protocol.ts';
 import { reportError } from '../errors.ts';
 import type { JobsModel } from '../model.ts';
+import { untilLoaded } from '../review/selected.ts';
 import type { Selection } from '../selection.ts';
 import { attemptPage } from './attempt-page.ts';
 import { HANDLERS, placeSchema } from './requests.ts';
@@ -94,7 +95,7 @@ export class Panel {
   private async receive(message: unknown): Promise<void> {
     const { id, place, method, params } = requestSchema.parse(message);
     if (method === 'ready') {
-      await this.model.ready;
+      await untilLoaded(this.model, this.place);
       this.listening = true;
       this.drawn = '';
       return this.draw();

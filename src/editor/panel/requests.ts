@@ -49,7 +49,7 @@ export const HANDLERS: Record<Exclude<keyof Api, 'ready'>, Handler> = {
     z.object({ log, startByte: count, endByte: count, from: z.enum(['start', 'end']) }),
     (shown, params) => readPage(fileOf(shown, params), params, params.from),
   ),
-  tail: handler<'tail'>(z.object({ log, knownBytes: count }), (shown, params) =>
+  tail: handler<'tail'>(z.object({ log, knownBytes: count.optional() }), (shown, params) =>
     readTail(fileOf(shown, params), params.knownBytes),
   ),
   text: handler<'text'>(z.object({ log }), (shown, params) => readFile(fileOf(shown, params), 'utf8')),

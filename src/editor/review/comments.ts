@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
 import type { Note } from '../../loop/events.ts';
+import { describeNote } from '../../loop/prompt.ts';
 import { addNote } from '../../runs/control.ts';
 import { oneLine } from '../../text.ts';
+import { can } from '../abilities.ts';
 import { registerCommand } from '../errors.ts';
 import type { JobsModel, JobView } from '../model.ts';
+import { runLoop } from '../start/run-loop.ts';
 import { fileUri } from '../uris.ts';
 import { follow, hunksBetween, linesOf } from './hunks.ts';
 import { viewOf } from './selected.ts';
@@ -22,6 +25,11 @@ export function registerComments(model: JobsModel): vscode.Disposable {
     const version = versionOf(thread.uri)!;
     const view = viewOf(model, version);
     const note = await noteOn(view, version.path, thread, text);
+    if (!can(view, 'note')) {
+      // A run that has passed has no next prompt, so the note is offered as the goal of a new one.
+      thread.dispose();
+      return runLoop(model, { uri: view.folder.uri, fill: () => ({ goal: describeNote(note) }) });
+    }
     await addNote(view.workspace, version.jobId, note);
     thread.label = 'Note to the agent';
     thread.comments = [

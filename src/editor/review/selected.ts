@@ -19,3 +19,9 @@ export function viewOf(model: JobsModel, { jobId }: Selection): JobView {
   if (!view) throw new RalphError('no_run', `Run ${jobId} is no longer in Ralph's records.`);
   return view;
 }
+
+/** After a reload, the editor at once brings back its tabs, which may show a run that is not among the latest. */
+export async function untilLoaded(model: JobsModel, { jobId }: Selection): Promise<void> {
+  await model.ready;
+  while (!model.find(jobId) && model.hasOlder) await model.loadOlder();
+}

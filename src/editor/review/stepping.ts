@@ -61,8 +61,9 @@ export async function stepChange(review: Review, diffs: Diffs, by: Direction): P
     const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
     const selection = document && cursorAt(await startsIn(review, document), by);
     if (!selection) continue;
-    if (inDiff) return diffs.openFile(file, { selection, preserveFocus: false });
-    return void (await vscode.window.showTextDocument(document, { selection, viewColumn: columnForFiles() }));
+    if (inDiff) await diffs.openFile(file, { selection, preserveFocus: false });
+    else await vscode.window.showTextDocument(document, { selection, viewColumn: columnForFiles() });
+    return;
   }
   hint('No changed line is left');
 }

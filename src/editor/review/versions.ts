@@ -6,7 +6,7 @@ import type { JobsModel, JobView } from '../model.ts';
 import { fileUri } from '../uris.ts';
 import type { ChangedFile } from './comparison.ts';
 import { linesOf, MAX_TEXT } from './hunks.ts';
-import { viewOf } from './selected.ts';
+import { untilLoaded, viewOf } from './selected.ts';
 
 export const SCHEME = 'ralph-checkpoint';
 
@@ -42,9 +42,7 @@ export class Versions implements vscode.FileSystemProvider {
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     const version = requireVersion(uri);
-    // After a reload, the editor asks for its open diffs at once.
-    await this.model.ready;
-    while (!this.model.find(version.jobId) && this.model.hasOlder) await this.model.loadOlder();
+    await untilLoaded(this.model, version);
     return this.readBlob(viewOf(this.model, version), version[version.side]);
   }
 
