@@ -7,7 +7,7 @@ import type { JobsModel } from '../model.ts';
 import { untilLoaded } from '../review/selected.ts';
 import type { Selection } from '../selection.ts';
 import { attemptPage } from './attempt-page.ts';
-import { HANDLERS, placeSchema } from './requests.ts';
+import { HANDLERS } from './requests.ts';
 import { runPage } from './run-page.ts';
 
 /** A busy run is drawn at most this often. */
@@ -15,6 +15,7 @@ const REDRAW_MS = 150;
 /** A wait counts down with no event in the journal. */
 const CLOCK_MS = 1000;
 
+const placeSchema = z.object({ jobId: z.string(), attempt: z.int().nonnegative().optional() });
 const requestSchema = z.object({
   id: z.int(),
   place: placeSchema.optional(),
@@ -120,6 +121,10 @@ export class Panel {
   private post(message: HostMessage): void {
     if (this.listening) void this.webviewPanel.webview.postMessage(message);
   }
+}
+
+export function savedPlace(state: unknown): Place | undefined {
+  return z.object({ place: placeSchema }).safeParse(state).data?.place;
 }
 
 function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {

@@ -25,8 +25,6 @@ const count = z.int().nonnegative();
 /** A bare file name, which cannot lead out of the log folder. */
 const log = z.string().regex(/^[^/\\:]+\.(?:log|md)$/);
 
-export const placeSchema = z.object({ jobId: z.string(), attempt: count.optional() });
-
 export const HANDLERS: Record<Exclude<keyof Api, 'ready'>, Handler> = {
   go: handler<'go'>(z.object({ attempt: count.optional() }), async ({ place }, { attempt }) => {
     await vscode.commands.executeCommand('ralph.showLog', { jobId: place.jobId, attempt });

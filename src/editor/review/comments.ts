@@ -6,7 +6,7 @@ import { oneLine } from '../../text.ts';
 import { can } from '../abilities.ts';
 import { registerCommand } from '../errors.ts';
 import type { JobsModel, JobView } from '../model.ts';
-import { runLoop } from '../start/run-loop.ts';
+import { runLoop } from '../start/register.ts';
 import { fileUri } from '../uris.ts';
 import { follow, hunksBetween, linesOf } from './hunks.ts';
 import { viewOf } from './selected.ts';

@@ -39,7 +39,7 @@ export function registerStart({ subscriptions }: vscode.ExtensionContext, model:
   );
 }
 
-async function runLoop(model: JobsModel, origin?: Origin): Promise<void> {
+export async function runLoop(model: JobsModel, origin?: Origin): Promise<void> {
   await loadLoop();
   await (await import('./run-loop.ts')).askAndRun(model, origin);
 }
