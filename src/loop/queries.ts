@@ -59,7 +59,10 @@ export function testsPassed(verdicts: Verdict[]): number {
   return verdicts.reduce((sum, { tests }) => sum + (tests?.passed ?? 0), 0);
 }
 
-/** Most checks passed, then most tests passed, then fewest failures, and no tampering. The later wins a tie. */
+/**
+ * Most checks passed, then most tests passed, then fewest failures, and no tampering. The later wins a tie,
+ * unless it left the same files.
+ */
 export function bestAttempt(run: RunState): Attempt | undefined {
   let best: { attempt: Attempt; score: number[] } | undefined;
   for (const attempt of run.attempts) {
@@ -77,7 +80,8 @@ export function bestAttempt(run: RunState): Attempt | undefined {
     const lead = score
       .map((value, index) => value - (best?.score[index] ?? -Infinity))
       .find((gap) => gap !== 0);
-    if ((lead ?? 0) >= 0) best = { attempt, score };
+    const isRepeat = attempt.after?.fingerprint === best?.attempt.after?.fingerprint;
+    if (lead === undefined ? !isRepeat : lead > 0) best = { attempt, score };
   }
   return best?.attempt;
 }
