@@ -59,7 +59,7 @@ export function announceEndings(
     ]);
     const show = ['Show Run', running('ralph.reveal', { jobId: job.id })];
     const buttons = Object.fromEntries([...steps, show].slice(0, MAX_BUTTONS)) as Buttons;
-    const text = `${headline}: ${oneLine(titleOf(job), 60).replace(/\.$/, '')}. ${explainEnding(view)}`;
+    const text = `${headline}: “${oneLine(titleOf(job), 50)}”. ${explainEnding(view)}`;
     notify(tone === 'good' || headline === 'Paused' ? 'Information' : 'Warning', text, buttons);
   }
 

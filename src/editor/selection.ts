@@ -3,8 +3,6 @@ export interface Selection {
   jobId: string;
   /** Counted through the job. 0 is the baseline, and absent is the whole run. */
   attempt?: number;
-  /** With attempt 0 in a task list, the index of the run whose baseline is meant. Absent is the first. */
-  run?: number;
   /** Set for the checks that ran again after `attempt`, on files that were reverted or edited since. */
   recheck?: boolean;
   /** A changed file, relative to the folder in which the agent works. */

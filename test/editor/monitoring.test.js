@@ -239,11 +239,11 @@ describe('a run in the editor', () => {
     await changeOption(window, 'Run in a Worktree');
     await window.quickInput.answer('makes a new worktree runnable');
     await acceptGoal(window, 'Edit the notes');
-    await window.notification('Passed: Edit the notes').waitFor();
+    await window.notification('Passed: “Edit the notes”').waitFor();
     assert.equal(read(root, 'notes.txt'), files['notes.txt']);
 
     writeFiles(root, { 'notes.txt': 'from me\nmiddle\nend\n' });
-    await window.answerNotification('Passed: Edit the notes', 'Apply to Workspace');
+    await window.answerNotification('Passed: “Edit the notes”', 'Apply to Workspace');
     await window.tab('Conflicts').waitFor();
     assert.equal(read(root, 'notes.txt'), 'from me\nmiddle\nend\n');
     writeFiles(root, { 'notes.txt': 'start\nmiddle\nfrom me\n' });

@@ -28,8 +28,8 @@ const VERDICT_ICONS: Record<Verdict['status'], Icon> = {
 export function attemptRows(view: JobView, run: RunState, activity?: string): Row[] {
   const { id: jobId, runs } = view.job;
   const earlier = runs.slice(0, runs.indexOf(run)).reduce((sum, { attempts }) => sum + attempts.length, 0);
-  const isOpen = run.attempts.length > 1 && run.ending?.reason !== 'verification_passed';
-  const best = isOpen ? bestAttempt(run) : undefined;
+  const hasRivals = run.attempts[1]?.verification?.finished && run.ending?.reason !== 'verification_passed';
+  const best = hasRivals ? bestAttempt(run) : undefined;
   const undone = new Set(run.reverts.map(({ undoes }) => undoes));
   const reverts = run.reverts.filter(({ op, undoes }) => !undoes && !undone.has(op));
 
@@ -147,7 +147,10 @@ function failureRow(view: JobView, failure: Failure, selection: Selection): Omit
   return {
     selection,
     label: oneLine(name || message, 200),
-    description: file && posix.basename(file) + (line ? `:${line}` : ''),
+    description: joinFacts([
+      file && posix.basename(file) + (line ? `:${line}` : ''),
+      name && oneLine(message, 200),
+    ]),
     details: [describeFailure(failure), values].filter(Boolean).join('\n'),
     icon: ['circle-small-filled', 'testing.iconFailed'],
     context: 'failure',

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Spent } from '../../loop/budget.ts';
 import { joinFacts } from '../../report/format.ts';
 import { describePlan, describeSpent, noticesOf, titleOf } from '../../report/job.ts';
 import { planOf, spentOf, startedAtOf } from '../../runs/job.ts';
@@ -12,6 +13,7 @@ import { explainEnding, type Icon, ICONS, phaseOf, statusOf } from '../status.ts
 import { attemptRows, checksRow } from './attempt-rows.ts';
 import type { Row } from './row.ts';
 
+const CLOCK_STEP_MS = 5000;
 const TASK_LOOKS: Record<TaskState['status'], [Icon, string]> = {
   pending: [ICONS.pending, ''],
   running: [['debug-pause'], 'not finished'],
@@ -40,7 +42,7 @@ export function jobRow(view: JobView, activity?: string): Row {
       headline,
       inOneOfMany && folder.name,
       job.worktree && 'worktree',
-      describeSpent(spentOf(job)),
+      !view.live && describeSpent(spentOf(job)),
     ]),
     details: facts.map((fact) => fact.join(': ')).join('\n'),
     icon,
@@ -94,7 +96,7 @@ function closingRows(view: JobView, list: ListState, activity?: string): Row[] {
   const ofTasks = new Set(list.tasks.flatMap(({ runs }) => runs));
   return view.job.runs.flatMap((run, index) => {
     if (ofTasks.has(index) || !run.baseline) return [];
-    const checks = checksRow(view, run.baseline, { jobId: view.job.id, attempt: 0, run: index });
+    const checks = checksRow(view, run.baseline, { jobId: view.job.id });
     return [
       { key: run.id, label: 'All checks', context: 'verdict', ...checks },
       ...attemptRows(view, run, activity),
@@ -127,7 +129,7 @@ function statusRow(view: JobView): Row {
   const { headline, icon, tone } = statusOf(view);
   const run = job.runs.at(-1);
   const row = { key: 'status', selection: { jobId: job.id }, label: headline, command: 'ralph.showLog' };
-  const spent = joinFacts([job.list && describeProgress(job.list), describeSpent(spentOf(job))]);
+  const spent = joinFacts([job.list && describeProgress(job.list), describeSpent(spentSoFar(view))]);
 
   if (!live) {
     const why = oneLine(explainEnding(view), 2000);
@@ -138,6 +140,13 @@ function statusRow(view: JobView): Row {
   // The row of an attempt or of the baseline shows every other phase.
   const isBetween = headline === 'Running' && (!run?.baseline || run.calling);
   return { ...row, icon: ['pulse'], label: isBetween ? phaseOf(view) : headline, description: spent };
+}
+
+/** The journal knows the time only up to its last event. */
+function spentSoFar({ job, live }: JobView): Spent {
+  const spent = spentOf(job);
+  const since = live ? Math.max(Date.now() - (job.runs.at(-1)?.updatedAt ?? Infinity), 0) : 0;
+  return { ...spent, ms: spent.ms + since - (since % CLOCK_STEP_MS) };
 }
 
 function stepRows(view: JobView): Row[] {

@@ -4,6 +4,7 @@ import { currentJobs } from '../abilities.ts';
 import { registerCommand } from '../errors.ts';
 import { log } from '../log.ts';
 import type { JobsModel, JobView } from '../model.ts';
+import { nextSteps } from '../next-steps.ts';
 import type { Selection } from '../selection.ts';
 import { ICONS } from '../status.ts';
 import { latestActivity } from './activity.ts';
@@ -39,9 +40,10 @@ export function registerTree(
     else if (view && wasLive.delete(view) && tree.visible) void showOutcome(view);
   }
 
-  async function showOutcome({ job }: JobView): Promise<void> {
+  async function showOutcome(view: JobView): Promise<void> {
+    const { job } = view;
     await reveal([job.id, `attempt ${attemptsOf(job).length}`]);
-    await reveal([job.id, 'status']);
+    await reveal([job.id, nextSteps(view).at(-1)?.command ?? 'status']);
   }
 
   async function reveal(keys: string[]): Promise<void> {
