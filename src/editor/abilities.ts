@@ -51,7 +51,7 @@ export function isOutOfBudget(ending: Ending | null): boolean {
 /** Whether the user has reverted files since the last checks, which then say nothing about them. */
 export function isReverted({ runs }: Job): boolean {
   const run = runs.at(-1);
-  const revert = run?.tree === null ? revertToUndo(run) : undefined;
+  const revert = run?.tree === null ? revertToUndo([run]) : undefined;
   return revert !== undefined && !revert.undoes && revert.afterAttempt === run?.attempts.length;
 }
 

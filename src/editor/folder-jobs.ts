@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import type * as vscode from 'vscode';
 import { ignoreMissing, messageOf } from '../errors.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { type Job, JobReader, listJobIds, liveJobIds } from '../runs/job.ts';
 import { jobsFolder, locksFolder, type Workspace } from '../runs/workspace.ts';
 
@@ -40,7 +41,7 @@ export class FolderJobs {
   private wanted = PAGE;
   private liveIds: string[] = [];
   private scanned = { stamp: '', at: 0 };
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private timer: NodeJS.Timeout | undefined;
   private disposed = false;
 
@@ -73,12 +74,6 @@ export class FolderJobs {
     const poll = (): void => void this.inTurn(() => this.poll()).then(next, next);
     const next = (): void => this.schedule();
     this.timer = setTimeout(poll, this.liveIds.length > 0 ? LIVE_POLL_MS : IDLE_POLL_MS);
-  }
-
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const turn = this.lastTurn.then(work);
-    this.lastTurn = turn.catch(() => {});
-    return turn;
   }
 
   private async poll(): Promise<void> {

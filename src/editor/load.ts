@@ -8,6 +8,7 @@ export async function loadViews(): Promise<typeof import('./wiring.ts')> {
     () => import('../config/schema.ts'),
     () => import('../agents/registry.ts'),
     () => import('../checkpoints/store.ts'),
+    () => import('../report/job.ts'),
   );
   return import('./wiring.ts');
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../errors.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
 import { openWorkspace, type Workspace } from '../runs/workspace.ts';
 import { FolderJobs, type JobView, type UnreadableJob } from './folder-jobs.ts';
 import { log } from './log.ts';
@@ -20,7 +21,7 @@ export class JobsModel implements vscode.Disposable {
   readonly onDidSelect = this.selected.event;
 
   private readonly folders = new Map<string, FolderJobs>();
-  private lastRefresh: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private readonly subscriptions = vscode.Disposable.from(
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
@@ -62,13 +63,11 @@ export class JobsModel implements vscode.Disposable {
 
   /** Resolves once the model holds all that is on the disk now. */
   refresh(): Promise<void> {
-    const refresh = this.lastRefresh.then(async () => {
+    return this.inTurn(async () => {
       await this.openFolders();
       await Promise.all([...this.folders.values()].map((folder) => folder.refresh().catch(logFailure)));
       this.announce();
     });
-    this.lastRefresh = refresh;
-    return refresh;
   }
 
   /** Opens a folder afresh and follows it, since `git init` moves the place where its records are kept. */

@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import { announceEndings } from './announcements.ts';
 import { registerCommands } from './commands/register.ts';
 import { publishAbilities } from './context-keys.ts';
+import { recoverWhenSelected } from './interrupted.ts';
 import { JobsModel } from './model.ts';
 import { registerPanel } from './panel/register.ts';
 import { showProblems } from './problems.ts';
@@ -23,6 +24,7 @@ export function wire(context: vscode.ExtensionContext): void {
     model,
     announceEndings(model, tree, context.workspaceState),
     publishAbilities(model),
+    recoverWhenSelected(model),
     reportSaves(model),
     showProblems(model),
     showStatusBar(model),

@@ -203,7 +203,10 @@ describe('a run in the editor', () => {
     await window.reload();
     await eventually(() => !isRunning(agent.calls()[1].pid));
     await standsAt(tree, 'Interrupted');
-    await window.answerNotification('Interrupted', 'Resume');
+    await window.notification('Interrupted').getByRole('button', { name: 'Resume' }).waitFor();
+    await tree.click('Attempt 2 interrupted');
+    await tree.find('Attempt 2 not verified · 1 file');
+    await tree.click('Resume');
     assert.match((await standsAt(tree, 'Passed')).description, /3 attempts/);
 
     const newer = '20200101-000000-00000';
