@@ -22,6 +22,8 @@ export function startGit(args: string[], { input, env }: GitOptions = {}): GitPr
     reject: false,
     // Its signal handlers would make a write past the user's file size limit fatal.
     cleanup: false,
+    // Ctrl+C goes to the terminal's whole group, and the last checkpoint is taken after it.
+    detached: process.platform !== 'win32',
     buffer: { stdout: false },
   });
   if (input) {

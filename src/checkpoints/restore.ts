@@ -45,7 +45,6 @@ export async function restore(
   const target = viewCheckpoint(reader.read, targetId);
   const planned = await plan(target, viewCheckpoint(reader.read, currentId), paths);
   const steps = planned.filter(({ skipped }) => !skipped);
-  const removals = steps.filter((step) => !step.target);
   const writes = steps.filter((step) => step.target);
 
   // Nothing in the workspace changes until both the way there and the way back are known to be whole.
@@ -53,6 +52,29 @@ export async function restore(
   await inParallel(steps, (step) => secureCopy(context, step));
   await workspace.writer.flush();
   await workspace.keep(writes.map(({ path }) => path));
+
+  const lockAgain = await unlockFolders(
+    root,
+    steps.map(({ path }) => path),
+  );
+  await carryOut(context, target, planned, paths).finally(lockAgain);
+
+  return {
+    restored: planned.filter(({ skipped }) => !skipped).map(({ path }) => toText(path)),
+    skipped: planned.flatMap(({ path, skipped }) => (skipped ? [{ path: toText(path), why: skipped }] : [])),
+  };
+}
+
+async function carryOut(
+  context: Restoring,
+  target: CheckpointView,
+  planned: Step[],
+  paths: RawPath[],
+): Promise<void> {
+  const { root } = context;
+  const steps = planned.filter(({ skipped }) => !skipped);
+  const removals = steps.filter((step) => !step.target);
+  const writes = steps.filter((step) => step.target);
 
   // Removals go first: they make room where a file and a folder swap, or a name changes its case.
   await inParallel(removals, (step) => remove(root, step));
@@ -69,11 +91,6 @@ export async function restore(
       step.target && (await makeFolders(step.path)) && (await write(context, step, step.target));
     if (!isWritten) step.skipped = 'in_the_way';
   });
-
-  return {
-    restored: planned.filter(({ skipped }) => !skipped).map(({ path }) => toText(path)),
-    skipped: planned.flatMap(({ path, skipped }) => (skipped ? [{ path: toText(path), why: skipped }] : [])),
-  };
 }
 
 async function plan(to: CheckpointView, from: CheckpointView, paths: RawPath[]): Promise<Step[]> {
@@ -93,6 +110,22 @@ async function plan(to: CheckpointView, from: CheckpointView, paths: RawPath[]):
     }
   }
   return steps;
+}
+
+/** Opens the read-only folders above `paths` to their owner, and gives the function that closes them again. */
+async function unlockFolders(root: string, paths: RawPath[]): Promise<() => Promise<void>> {
+  const locked = new Map<RawPath, number>();
+  await inParallel([...new Set(paths.flatMap(foldersAbove))], async (folder) => {
+    const stats = await lstat(onDisk(root, folder)).catch(ignoreMissing);
+    if (!stats?.isDirectory() || stats.mode & 0o200 || !(await isReachable(root, folder))) return;
+    await chmod(onDisk(root, folder), stats.mode | 0o200);
+    locked.set(folder, stats.mode);
+  });
+  return () =>
+    inParallel([...locked], async ([folder, mode]) => {
+      // It may have been removed, or replaced by a file or a link.
+      if (await isReachable(root, childOf(folder, '.'))) await chmod(onDisk(root, folder), mode);
+    });
 }
 
 /** Stores the file once more, which shows that it is still as in the snapshot, and mends a damaged copy. */

@@ -1,9 +1,11 @@
 import { type SimpleGit, simpleGit, type SimpleGitOptions } from 'simple-git';
+import { type ProcessOptions, runProcess } from '../process/run.ts';
 
 /** Settings that say who the user is and which configuration is theirs, but not which repository to use. */
 const PERSONAL_VARIABLES =
   /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_\w+|EXEC_PATH|CEILING_DIRECTORIES)$/;
 const STEERING_VARIABLES = /^(GIT_|(EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$)/i;
+const MAX_SAID = 900;
 
 /** git for the user's own repository at `folder`, in English, and failing on any exit code but 0. */
 export function userGit(
@@ -11,9 +13,7 @@ export function userGit(
   gitVariables: Record<string, string> = {},
   options: Partial<SimpleGitOptions> = {},
 ): SimpleGit {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => PERSONAL_VARIABLES.test(name) || !STEERING_VARIABLES.test(name),
-  );
+  const inherited = Object.entries(process.env).filter(([name]) => !steersGit(name));
   const env = { ...Object.fromEntries(inherited), LANGUAGE: 'en', ...gitVariables };
   return simpleGit({
     baseDir: folder,
@@ -23,4 +23,36 @@ export function userGit(
       (exitCode === 0 ? undefined : Buffer.concat([Buffer.from(`git exited with ${exitCode}. `), ...stdOut])),
     ...options,
   }).env(env);
+}
+
+/** For a command that reads `input`, or runs the user's hooks, which must end when Ralph stops or dies. */
+export async function runUserGit(
+  folder: string,
+  args: string[],
+  { env, ...options }: Pick<ProcessOptions, 'env' | 'input' | 'signal' | 'timeoutMs'>,
+): Promise<void> {
+  const unset = Object.keys(process.env)
+    .filter(steersGit)
+    .map((name) => [name, undefined]);
+  let said = '';
+  const { exitCode, ending } = await runProcess({
+    ...options,
+    command: { file: 'git', args },
+    cwd: folder,
+    env: { ...Object.fromEntries(unset), ...env },
+    onOutput: (chunk) => void (said = (said + chunk.toString()).slice(-MAX_SAID)),
+  });
+  if (exitCode !== 0)
+    throw new Error(`git ${args[0]} ${ending === 'timeout' ? 'timed out' : 'failed'}. ${said}`);
+}
+
+/** Whether git knows whom to name in a commit. */
+export function hasIdentity(folder: string): Promise<boolean> {
+  return userGit(folder)
+    .raw('var', 'GIT_COMMITTER_IDENT')
+    .then(Boolean, () => false);
+}
+
+function steersGit(variable: string): boolean {
+  return STEERING_VARIABLES.test(variable) && !PERSONAL_VARIABLES.test(variable);
 }

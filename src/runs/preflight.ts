@@ -4,6 +4,7 @@ import type { AgentPreferences } from '../agents/types.ts';
 import { loadConfig } from '../config/load.ts';
 import type { AgentChoice, Budget, Config, Verifier } from '../config/schema.ts';
 import { RalphError } from '../errors.ts';
+import { hasIdentity } from '../git/user-git.ts';
 import type { RunPlan } from '../loop/plan.ts';
 import { readTasks } from '../tasks/files/task-file.ts';
 import type { ListPlan } from '../tasks/list-state.ts';
@@ -41,7 +42,7 @@ const DEFAULT_ATTEMPTS = 20;
 const ATTEMPTS_WITH_SOFT_CHECKS = 3;
 
 /** Works out what a job would run, or throws the one `RalphError` that the user must mend first. Spends nothing. */
-export async function preflight({ root }: Workspace, choices: Choices): Promise<JobPlan> {
+export async function preflight({ root, gitDir }: Workspace, choices: Choices): Promise<JobPlan> {
   const config = await loadConfig(root);
   const { goal, list } = await resolveWork(root, config, choices);
   const criteria = await resolveCriteria(root, config, choices, goal !== null || list !== null);
@@ -59,6 +60,12 @@ export async function preflight({ root }: Workspace, choices: Choices): Promise<
   };
   if (choices.worktree && list && (list.file.startsWith('../') || isAbsolute(list.file))) {
     throw new RalphError('tasks', 'For a run in a worktree, the task list must be inside the workspace.');
+  }
+  if (list?.commit && !(gitDir && (await hasIdentity(root)))) {
+    const need = gitDir
+      ? 'a name to commit under. Set user.name and user.email with "git config"'
+      : 'a git repository';
+    throw new RalphError('config', `"commitTasks" needs ${need}.`);
   }
   // The task file may well be an ignored one.
   const copy = [...config.worktree.copy, ...(list ? [list.file] : [])];

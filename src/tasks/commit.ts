@@ -1,16 +1,22 @@
+import { randomUUID } from 'node:crypto';
 import { lstat, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { SimpleGit } from 'simple-git';
-import { type Content, contentOf } from '../checkpoints/content.ts';
+import { contentOf } from '../checkpoints/content.ts';
+import { inParallel } from '../checkpoints/pacing.ts';
 import type { FileChange } from '../checkpoints/types.ts';
 import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
 import { mergeContent } from '../git/merge.ts';
-import { userGit } from '../git/user-git.ts';
+import { runUserGit, userGit } from '../git/user-git.ts';
 import type { RunFiles } from '../loop/context.ts';
+import { createMasker } from '../logs/mask.ts';
 import { oneLine } from '../text.ts';
 
-const LITERAL = { GIT_LITERAL_PATHSPECS: '1' };
+const HOOKS_TIMEOUT_MS = 10 * 60_000;
+
+/** A file's version in an index, as `<mode> <blob id>`. Null where it has none. */
+type Entry = string | null;
+type MergeEntry = (staged: Entry, change: FileChange) => Promise<Entry | false>;
 
 /**
  * Commits these changes and nothing else: what the user has staged or edited, even in the same files,
@@ -20,70 +26,104 @@ export async function commitChanges(
   files: RunFiles,
   changes: FileChange[],
   subject: string,
+  signal: AbortSignal,
 ): Promise<string[]> {
+  const { root } = files;
   const scratch = await mkdtemp(join(tmpdir(), 'ralph-commit-'));
   try {
-    const fromHead = userGit(files.root, { ...LITERAL, GIT_INDEX_FILE: join(scratch, 'index') });
+    const prefix = (await userGit(root).raw('rev-parse', '--show-prefix')).replace(/\n$/, '');
+    const place = { root, prefix };
+    const merge = entryMerger(files, prefix, scratch);
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+    const fromHead = userGit(root, env);
     const hasHead = await fromHead.raw('rev-parse', '--verify', '--quiet', 'HEAD').catch(() => '');
     await fromHead.raw('read-tree', hasHead ? 'HEAD' : '--empty');
 
-    const leftOut = await stage(fromHead, files, changes, scratch);
-    if (await fromHead.raw('diff', '--cached', '--name-only'))
-      await fromHead.raw('commit', `--message=${oneLine(subject, 200)}`);
+    const leftOut = await stage(place, env, changes, merge);
+    if (await fromHead.raw('diff', '--cached', '--name-only')) {
+      const message = `--message=${oneLine(subject, 200)}`;
+      await runUserGit(root, ['commit', message], { env, signal, timeoutMs: HOOKS_TIMEOUT_MS });
+    }
     // Otherwise the user's own index would show the commit as being undone.
-    const committed = changes.filter(({ path }) => !leftOut.includes(path));
-    await stage(userGit(files.root, LITERAL), files, committed, scratch);
-    return leftOut;
-  } catch (error) {
-    throw new RalphError(
-      'tasks',
-      `The task is verified, but git could not commit it: ${oneLine(messageOf(error), 1000)}`,
+    await stage(
+      place,
+      {},
+      changes.filter(({ path }) => !leftOut.has(path)),
+      merge,
     );
+    return [...leftOut].sort();
+  } catch (error) {
+    const why = oneLine(createMasker()(messageOf(error)), 1000);
+    throw new RalphError('tasks', `The task is verified, but could not be committed: ${why}`);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-/** Merges each change into the version in `git`'s index, and gives the paths where that conflicts. */
+/** Merges each change into the version in the index that `env` names, and gives the paths where that conflicts. */
 async function stage(
-  git: SimpleGit,
-  { root, checkpoints }: RunFiles,
+  { root, prefix }: { root: string; prefix: string },
+  env: Record<string, string>,
   changes: FileChange[],
-  scratch: string,
-): Promise<string[]> {
-  const prefix = (await git.raw('rev-parse', '--show-prefix')).replace(/\n$/, '');
-  const conflicts: string[] = [];
+  merge: MergeEntry,
+): Promise<Set<string>> {
+  const listing = (await userGit(root, env).raw('ls-files', '--stage', '-z')).matchAll(
+    /(\d+ \w+) \d\t([^\0]+)\0/g,
+  );
+  const index = new Map(Array.from(listing, ([, entry, path]) => [path, entry]));
 
-  for (const { path, before, after } of changes) {
-    const [stagedMode] = (await git.raw('ls-files', '--stage', '--', path)).split(' ');
-    const staged: Content = stagedMode ? await git.binaryCatFile(['--filters', `:0:./${path}`]) : null;
+  const conflicts = new Set<string>();
+  const updates: string[] = [];
+  await inParallel(changes, async (change) => {
+    const staged = index.get(change.path) ?? null;
+    const merged = await merge(staged, change);
+    if (merged === false) conflicts.add(change.path);
+    // Mode 0 removes an entry.
+    else if (merged !== staged)
+      updates.push(`${merged ?? staged!.replace(/^\d+/, '0')}\t${prefix}${change.path}\0`);
+  });
+  await runUserGit(root, ['update-index', '-z', '--index-info'], { env, input: updates.sort().join('') });
+  return conflicts;
+}
+
+/** False is a conflict. Results are remembered, since the user's index mostly holds what HEAD does. */
+function entryMerger({ root, checkpoints }: RunFiles, prefix: string, scratch: string): MergeEntry {
+  const git = userGit(root);
+  const known = new Map<string, Promise<Entry | false>>();
+
+  const merge: MergeEntry = async (staged, { path, before, after }) => {
+    const [stagedMode, stagedBlob] = staged?.split(' ') ?? [];
+    const filters = stagedMode === '120000' ? ['blob'] : ['--filters', `--path=${prefix}${path}`];
     const merged = await mergeContent(
-      staged,
+      stagedBlob ? await git.binaryCatFile([...filters, stagedBlob]) : null,
       await contentOf(checkpoints, before),
       await contentOf(checkpoints, after),
     );
-    if (merged === 'conflict') {
-      conflicts.push(path);
-    } else if (merged === null) {
-      await git.raw('update-index', '--force-remove', '--', path);
-    } else {
-      const mode = await modeOf(join(root, path), stagedMode);
-      await writeFile(join(scratch, 'content'), merged);
-      const blob = await git.raw(
-        'hash-object',
-        '-w',
-        mode === '120000' ? '--no-filters' : `--path=${path}`,
-        join(scratch, 'content'),
-      );
-      await git.raw('update-index', '--add', '--replace', '--cacheinfo', mode, blob.trim(), prefix + path);
-    }
-  }
-  return conflicts;
+    if (merged === 'conflict') return false;
+    if (merged === null) return null;
+
+    const mode = await modeOf(join(root, path), stagedMode);
+    const file = join(scratch, randomUUID());
+    await writeFile(file, merged);
+    const blob = await git.raw(
+      'hash-object',
+      '-w',
+      mode === '120000' ? '--no-filters' : `--path=${path}`,
+      file,
+    );
+    return `${mode} ${blob.trim()}`;
+  };
+
+  return (staged, change) => {
+    const key = `${staged} ${change.path}`;
+    if (!known.has(key)) known.set(key, merge(staged, change));
+    return known.get(key)!;
+  };
 }
 
 async function modeOf(file: string, stagedMode?: string): Promise<string> {
   const info = await lstat(file).catch(ignoreMissing);
   if (info?.isSymbolicLink()) return '120000';
-  if (!info || process.platform === 'win32') return stagedMode || '100644';
+  if (!info || process.platform === 'win32') return stagedMode ?? '100644';
   return info.mode & 0o100 ? '100755' : '100644';
 }

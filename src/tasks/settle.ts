@@ -4,6 +4,7 @@ import { checkpointOwnEdits } from '../loop/attribution.ts';
 import type { RunFiles } from '../loop/context.ts';
 import type { Ending } from '../loop/ending.ts';
 import { takeOut } from '../loop/revert.ts';
+import type { LiveSession } from '../runs/drive.ts';
 import { type Session, withRun } from '../runs/session.ts';
 import { someOf } from '../text.ts';
 import { commitChanges } from './commit.ts';
@@ -13,7 +14,7 @@ import type { ListState } from './list-state.ts';
 
 /** Ticks a verified task and, if asked, commits it. Safe to repeat. Gives a remark for the user, or nothing. */
 export function settleVerified(
-  session: Session,
+  session: LiveSession,
   runId: string,
   { plan }: ListState,
   task: Task,
@@ -21,7 +22,9 @@ export function settleVerified(
   return withRun(session, runId, async (files) => {
     await tick(files, plan.file, task);
     if (!plan.commit) return '';
-    const leftOut = await commitChanges(files, netChanges(files), task.title);
+    const tangled = await commitChanges(files, netChanges(files), task.title, session.signal);
+    // A task file that git does not track is never committed, which is not worth a remark.
+    const leftOut = tangled.filter((path) => path !== plan.file);
     return leftOut.length > 0
       ? `Left out of the commit, as they are tangled with uncommitted work: ${someOf(leftOut)}.`
       : '';

@@ -1,14 +1,16 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Content, contentOf, sameContent } from '../checkpoints/content.ts';
-import type { Checkpoints, FileChange, RestoreResult } from '../checkpoints/types.ts';
+import type { Checkpoint, FileChange, RestoreResult } from '../checkpoints/types.ts';
 import { ignoreMissing, RalphError } from '../errors.ts';
 import { mergeContent } from '../git/merge.ts';
 import { type ConfirmOverwrite, confirmed, planUndo } from '../loop/revert.ts';
 import { replaceFile } from '../replace-file.ts';
+import { attemptsOf } from '../runs/job.ts';
 import { rememberUndo } from '../runs/retention.ts';
-import { openSession } from '../runs/session.ts';
+import { openSession, type Session } from '../runs/session.ts';
 import type { Workspace } from '../runs/workspace.ts';
+import { someOf } from '../text.ts';
 import { closeWorktree, withWorktree, type WorktreeJournal } from './close.ts';
 
 export interface ApplyResult {
@@ -20,14 +22,19 @@ export interface ApplyResult {
 /** Merges the run's changes into the workspace, all or nothing, and removes the worktree. */
 export function applyWorktree(workspace: Workspace, jobId: string): Promise<ApplyResult> {
   return withWorktree(workspace, jobId, (journal, job) =>
-    inWorkspace(workspace, jobId, async (checkpoints) => {
-      const { finalId, applied, closed } = journal.state;
-      const startId = job.runs[0]?.start?.id;
+    inWorkspace(workspace, jobId, async (session) => {
+      const { checkpoints } = session;
+      const { final, applied, closed } = journal.state;
+      const start = job.runs[0]?.start;
       if (applied && closed) throw new RalphError('worktree', `Run ${jobId} is already applied.`);
-      if (!startId || !finalId) throw new RalphError('worktree', `Run ${jobId} has no changes to apply.`);
+      if (!start || !final) throw new RalphError('worktree', `Run ${jobId} has no changes to apply.`);
+      if (!closed) refuseToLose(start, final, journal.state.root);
 
-      await rememberUndo(workspace, jobId);
-      const result = await merge(workspace.root, checkpoints, journal, startId, finalId);
+      const changes = await checkpoints.changes(start.id, final.id);
+      const byAgent = new Set(attemptsOf(job).flatMap(({ attempt }) => pathsOf(attempt.changes)));
+      // What the agent wrote in a folder such as `build` may well be source.
+      const wanted = changes.filter(({ path, output }) => !output || byAgent.has(path));
+      const result = await merge(session, journal, { startId: start.id, finalId: final.id, wanted });
       if (result.conflicts.length === 0) await closeWorktree(workspace, journal, 'applied');
       return result;
     }),
@@ -40,7 +47,7 @@ export function undoApply(
   confirm: ConfirmOverwrite,
 ): Promise<RestoreResult | null> {
   return withWorktree(workspace, jobId, (journal) =>
-    inWorkspace(workspace, jobId, async (checkpoints) => {
+    inWorkspace(workspace, jobId, async ({ checkpoints }) => {
       const plan = await confirmed(() => planUndo(checkpoints, journal.state.applied!), confirm);
       if (!plan) return null;
       const result = await checkpoints.restore(plan.targetId, plan.fromId, pathsOf(plan.changes));
@@ -50,16 +57,25 @@ export function undoApply(
   );
 }
 
+/** Applying removes the worktree, and with it any new file that no checkpoint holds. */
+function refuseToLose(start: Checkpoint, final: Checkpoint, root: string): void {
+  const old = new Set(pathsOf(start.uncovered));
+  const lost = pathsOf(final.uncovered).filter((path) => !old.has(path));
+  if (lost.length === 0) return;
+  throw new RalphError(
+    'worktree',
+    `Nothing was applied, because these are too large or unreadable, and would be lost: ${someOf(lost)}. Move them out of ${root}, and apply again.`,
+  );
+}
+
 async function merge(
-  root: string,
-  checkpoints: Checkpoints,
+  { workspace, jobId, root, checkpoints }: Session,
   journal: WorktreeJournal,
-  startId: string,
-  finalId: string,
+  { startId, finalId, wanted }: { startId: string; finalId: string; wanted: FileChange[] },
 ): Promise<ApplyResult> {
   const { id: fromId } = await checkpoints.snapshot();
-  const theirs = (await checkpoints.changes(startId, finalId)).filter(({ output }) => !output);
   const ours = new Map((await checkpoints.changes(startId, fromId)).map(({ path, after }) => [path, after]));
+  const theirs = wanted.filter(({ path, output }) => !output || !ours.has(path));
 
   const merged = new Map<string, { was: Content; content: Buffer }>();
   const conflicts: string[] = [];
@@ -78,6 +94,7 @@ async function merge(
   }
   if (conflicts.length > 0) return { applied: [], conflicts };
 
+  await rememberUndo(workspace, jobId);
   await journal.append({ type: 'apply_started', fromId, changes: theirs }, { durable: true });
   const { skipped } = await checkpoints.restore(
     finalId,
@@ -106,12 +123,12 @@ async function merge(
 async function inWorkspace<T>(
   workspace: Workspace,
   jobId: string,
-  work: (checkpoints: Checkpoints) => Promise<T>,
+  work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const session = await openSession(workspace, jobId, workspace.root, false);
-  return work(session.checkpoints).finally(() => session.close());
+  return work(session).finally(() => session.close());
 }
 
-function pathsOf(changes: FileChange[]): string[] {
-  return changes.map(({ path }) => path);
+function pathsOf(files: { path: string }[]): string[] {
+  return files.map(({ path }) => path);
 }

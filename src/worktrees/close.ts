@@ -1,5 +1,7 @@
 import { stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { ignoreMissing, RalphError } from '../errors.ts';
+import { hasIdentity } from '../git/user-git.ts';
 import { Journal } from '../journal/journal.ts';
 import { titleOf } from '../report/job.ts';
 import { stopJob } from '../runs/control.ts';
@@ -11,6 +13,8 @@ import { type WorktreeEvent, worktreeFold, type WorktreeOutcome, type WorktreeSt
 
 export type WorktreeJournal = Journal<WorktreeState, WorktreeEvent>;
 
+const STAND_IN_IDENTITY = ['-c', 'user.name=Ralph', '-c', 'user.email=ralph@localhost'];
+
 /** Commits all that is in the worktree to its branch, removes the worktree, and gives the branch's name. */
 export function keepWorktree(workspace: Workspace, jobId: string): Promise<string> {
   return withWorktree(workspace, jobId, async (journal, job) => {
@@ -19,8 +23,10 @@ export function keepWorktree(workspace: Workspace, jobId: string): Promise<strin
     // The agent may have moved to another branch, or to none.
     await worktreeGit(folder, 'checkout', '-B', branch);
     await worktreeGit(folder, 'add', '--all', '--verbose');
-    if (await worktreeGit(folder, 'diff', '--cached', '--name-only'))
-      await worktreeGit(folder, 'commit', `--message=${titleOf(job)}`);
+    if (await worktreeGit(folder, 'diff', '--cached', '--name-only')) {
+      const identity = (await hasIdentity(folder)) ? [] : STAND_IN_IDENTITY;
+      await worktreeGit(folder, ...identity, 'commit', `--message=${titleOf(job)}`);
+    }
     await closeWorktree(workspace, journal, 'kept');
     return branch;
   });
@@ -29,8 +35,10 @@ export function keepWorktree(workspace: Workspace, jobId: string): Promise<strin
 /** Removes the worktree and its branch. Its last state stays in the run's checkpoints. */
 export function discardWorktree(workspace: Workspace, jobId: string): Promise<void> {
   return withWorktree(workspace, jobId, async (journal) => {
-    if (journal.state.closed) throw new RalphError('worktree', `Run ${jobId} has no open worktree.`);
-    await closeWorktree(workspace, journal, 'discarded');
+    const { closed } = journal.state;
+    if (!closed) await closeWorktree(workspace, journal, 'discarded');
+    else if (closed !== 'discarded')
+      throw new RalphError('worktree', `The worktree of run ${jobId} is already ${closed}.`);
   });
 }
 
@@ -48,11 +56,15 @@ export async function withWorktree<T>(
   return withSession(workspace, jobId, async ({ checkpoints, root }, job) => {
     const journal = await Journal.open(file, worktreeFold);
     try {
-      if (!journal.state.closed && (await stat(root).catch(ignoreMissing))) {
+      const { closed, folder } = journal.state;
+      if (!closed && (await stat(root).catch(ignoreMissing))) {
         await journal.append(
-          { type: 'worktree_checkpointed', finalId: (await checkpoints.snapshot()).id },
+          { type: 'worktree_checkpointed', final: await checkpoints.snapshot() },
           { durable: true },
         );
+      } else if (closed && (await stat(dirname(folder)).catch(ignoreMissing))) {
+        // Its removal was cut off.
+        await removeWorktree(workspace.root, journal.state, { keepBranch: closed === 'kept' });
       }
       return await work(journal, job);
     } finally {

@@ -1,4 +1,4 @@
-import { rm, rmdir } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf, RalphError } from '../errors.ts';
@@ -9,11 +9,11 @@ import type { WorktreePlan } from './state.ts';
 export async function worktreeGit(folder: string, ...args: string[]): Promise<string> {
   const git = userGit(folder, {}, { config: [`core.hooksPath=${devNull}`], allowConfig: ['core.hooksPath'] });
   return git.raw(args).catch((error: unknown) => {
-    throw new RalphError('worktree', `git ${args[0]} failed: ${messageOf(error).trim()}`);
+    throw new RalphError('worktree', `git failed: ${messageOf(error).trim()}`);
   });
 }
 
-/** Removes whatever exists of a worktree, even a half-made one. */
+/** Removes whatever exists of a worktree, even a half-made one. The folder above it, which is the job's, goes last. */
 export async function removeWorktree(
   root: string,
   { folder, branch }: WorktreePlan,
@@ -25,7 +25,7 @@ export async function removeWorktree(
   if (listed.replaceAll('\\', '/').includes(`worktree ${folder.replaceAll('\\', '/')}\n`)) {
     await worktreeGit(root, 'worktree', 'remove', '--force', '--force', folder);
   }
-  await rmdir(dirname(folder)).catch(() => {});
   if (!keepBranch && (await worktreeGit(root, 'branch', '--list', branch)))
     await worktreeGit(root, 'branch', '-D', branch);
+  await rm(dirname(folder), { recursive: true, force: true });
 }

@@ -1,4 +1,4 @@
-import type { FileChange } from '../checkpoints/types.ts';
+import type { Checkpoint, FileChange } from '../checkpoints/types.ts';
 import type { Fold, Stamp } from '../journal/reader.ts';
 
 export interface WorktreeOptions {
@@ -21,7 +21,7 @@ export type WorktreeOutcome = 'applied' | 'kept' | 'discarded';
 export interface WorktreeState extends WorktreePlan {
   stage: 'planned' | 'filled' | 'ready';
   /** Its last checkpoint, so that even a discarded worktree can still be applied. */
-  finalId: string | null;
+  final: Checkpoint | null;
   /** What applying it did to the workspace, while that can be undone. */
   applied: { fromId: string; changes: FileChange[] } | null;
   closed: WorktreeOutcome | null;
@@ -30,14 +30,14 @@ export interface WorktreeState extends WorktreePlan {
 export type WorktreeEvent =
   | { type: 'worktree_planned'; plan: WorktreePlan }
   | { type: 'worktree_filled' | 'worktree_ready' | 'apply_undone' }
-  | { type: 'worktree_checkpointed'; finalId: string }
+  | { type: 'worktree_checkpointed'; final: Checkpoint }
   | { type: 'apply_started' | 'apply_finished'; fromId: string; changes: FileChange[] }
   | { type: 'worktree_closed'; outcome: WorktreeOutcome };
 
 export const worktreeFold: Fold<WorktreeState, WorktreeEvent> = {
   start(first: WorktreeEvent & Stamp): WorktreeState {
     if (first.type !== 'worktree_planned') throw new Error(`a worktree cannot start with ${first.type}`);
-    return { ...first.plan, stage: 'planned', finalId: null, applied: null, closed: null };
+    return { ...first.plan, stage: 'planned', final: null, applied: null, closed: null };
   },
 
   apply(worktree: WorktreeState, event: WorktreeEvent): void {
@@ -49,7 +49,7 @@ export const worktreeFold: Fold<WorktreeState, WorktreeEvent> = {
         worktree.stage = 'ready';
         return;
       case 'worktree_checkpointed':
-        worktree.finalId = event.finalId;
+        worktree.final = event.final;
         return;
       case 'apply_started':
       case 'apply_finished':

@@ -30,6 +30,18 @@ const childArguments = ({ root, storeFolder }, ...rest) => [
 describe('checkpoints when things go wrong', () => {
   afterEach(closeStores);
 
+  it('restores files in read-only folders, which stay read-only', async () => {
+    const root = makeFolder({ 'locked/old.txt': 'old' });
+    const store = await open(root);
+    const before = await store.snapshot();
+    fs.renameSync(join(root, 'locked/old.txt'), join(root, 'locked/new.txt'));
+    fs.chmodSync(join(root, 'locked'), 0o555);
+    await revert(store, before);
+    assert.deepEqual(fs.readdirSync(join(root, 'locked')), ['old.txt']);
+    assert.equal(fs.statSync(join(root, 'locked')).mode & 0o200, 0);
+    fs.chmodSync(join(root, 'locked'), 0o755);
+  });
+
   const DAMAGE = {
     missing: (file) => fs.rmSync(file),
     'cut short': (file) => fs.truncateSync(file, fs.statSync(file).size - 9),

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { killedAtEvent } from '../support/crash.js';
 import { eventually, git, read, writeFiles } from '../support/files.js';
@@ -291,5 +291,25 @@ describe('task lists', () => {
     });
     assert.match((await project.ralph('diff', '2')).stdout, /part2\.txt/);
     assert.match(read(project.root, 'PRD.md'), /\[ \] Part 3/);
+  });
+
+  it('ends a commit hook that hangs when it is stopped, and commits on resume', async () => {
+    const project = listProject('PRD.md', '- [ ] Part 1\n', { count: 1, config: { commitTasks: true } });
+    const hook = join(project.root, '.git/hooks/pre-commit');
+    writeFiles(project.root, { '.git/hooks/pre-commit': '#!/bin/sh\nrm "$0"; sleep 300\n' });
+    chmodSync(hook, 0o755);
+    const running = project.start();
+    await eventually(() => !existsSync(hook));
+    await project.ralph('stop');
+    assert.equal((await running.finished).code, 130);
+    assert.equal((await project.resume()).code, 0);
+    assert.equal(git(project.root, 'log', '-1', '--format=%s'), 'Part 1');
+  });
+
+  it('refuses to start if it is to commit and cannot', async () => {
+    const project = listProject('PRD.md', '- [ ] Part 1\n', { config: { commitTasks: true } });
+    rmSync(join(project.root, '.git'), { recursive: true });
+    const { code, stderr } = await project.run();
+    assert.deepEqual([code, stderr], [2, 'error: "commitTasks" needs a git repository.\n']);
   });
 });

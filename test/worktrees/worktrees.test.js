@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
 import { filesIn, processesNaming } from '../support/observe.js';
@@ -116,5 +116,28 @@ describe('runs in a worktree', () => {
       (await scriptedProject(countUp, { make: makeFolder }).run('--worktree')).stderr,
       /needs a git repository/,
     );
+  });
+
+  it('apply what the agent wrote under build/, and never drop a file that is too large', async () => {
+    const project = scriptedProject(({ write, fs }) => {
+      write('build/release.sh', 'make');
+      write('data.bin', '');
+      fs.truncateSync('data.bin', 2 ** 30);
+      write('count.txt', '3');
+    });
+    const { json } = await project.run('--worktree');
+    assert.match((await project.ralph('worktree', 'apply')).stderr, /would be lost: data\.bin/);
+    rmSync(join(json.worktree.path, 'data.bin'));
+    assert.equal((await project.ralph('worktree', 'apply')).code, 0);
+    assert.equal(read(project.root, 'build/release.sh'), 'make');
+  });
+
+  it('finish a removal that was cut off', async () => {
+    const project = scriptedProject(countUp);
+    const { json } = await project.run('--worktree', '--max-attempts', '1');
+    const closed = { type: 'worktree_closed', outcome: 'discarded', at: Date.now() };
+    appendFileSync(join(project.runFolder(json.runId), 'worktree.jsonl'), `${JSON.stringify(closed)}\n`);
+    assert.equal((await project.ralph('worktree', 'discard')).code, 0);
+    assertNothingLeft(project, json);
   });
 });
