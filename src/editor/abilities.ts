@@ -1,5 +1,4 @@
 import type { Ending } from '../loop/ending.ts';
-import { revertToUndo } from '../loop/queries.ts';
 import { isPause } from '../report/job.ts';
 import { attemptsOf, canResume, endingOf, type Job } from '../runs/job.ts';
 import { canUndo } from '../runs/revert.ts';
@@ -46,13 +45,6 @@ export function currentJobs({ jobs }: JobsModel): JobView[] {
 
 export function isOutOfBudget(ending: Ending | null): boolean {
   return ending?.reason.endsWith('_budget') ?? false;
-}
-
-/** Whether the user has reverted files since the last checks, which then say nothing about them. */
-export function isReverted({ runs }: Job): boolean {
-  const run = runs.at(-1);
-  const revert = run?.tree === null ? revertToUndo([run]) : undefined;
-  return revert !== undefined && !revert.undoes && revert.afterAttempt === run?.attempts.length;
 }
 
 export const hasAttempts = ({ runs }: Job): boolean => runs.some(({ attempts }) => attempts.length > 0);

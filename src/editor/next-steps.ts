@@ -2,9 +2,9 @@ import { topUp } from '../loop/budget.ts';
 import type { Budget } from '../config/schema.ts';
 import { formatDuration, formatTokens, formatUsd, joinFacts } from '../report/format.ts';
 import { betterAttempt } from '../report/handover.ts';
-import { endingOf, type Job, planOf } from '../runs/job.ts';
+import { endingOf, type Job, planOf, isReverted } from '../runs/job.ts';
 import { plural } from '../text.ts';
-import { can, hasAttempts, isReverted } from './abilities.ts';
+import { can, hasAttempts } from './abilities.ts';
 import type { JobView } from './model.ts';
 import type { Selection } from './selection.ts';
 

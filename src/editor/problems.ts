@@ -1,9 +1,9 @@
+import { isReverted } from '../runs/job.ts';
 import * as vscode from 'vscode';
 import type { Failure } from '../digest/types.ts';
 import { failing, latestVerification } from '../loop/queries.ts';
 import type { Verification } from '../loop/state.ts';
 import { describeFailure } from '../report/handover.ts';
-import { isReverted } from './abilities.ts';
 import type { JobsModel, JobView } from './model.ts';
 import { fileUri } from './uris.ts';
 

@@ -1,6 +1,5 @@
 import { describePhase, headline, isPause } from '../report/job.ts';
-import { endingOf } from '../runs/job.ts';
-import { isReverted } from './abilities.ts';
+import { endingOf, isReverted } from '../runs/job.ts';
 import type { JobView } from './model.ts';
 
 /** A codicon, and a theme colour. */

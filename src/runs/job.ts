@@ -8,6 +8,7 @@ import type { Ending } from '../loop/ending.ts';
 import type { RunEvent } from '../loop/events.ts';
 import { runFold } from '../loop/fold.ts';
 import type { RunPlan } from '../loop/plan.ts';
+import { revertToUndo } from '../loop/queries.ts';
 import type { Attempt, RunState } from '../loop/state.ts';
 import { oneAtATime } from '../one-at-a-time.ts';
 import { type ListEvent, listFold, type ListState, taskRunId } from '../tasks/list-state.ts';
@@ -118,6 +119,13 @@ export const startedAtOf = ({ list, runs }: Job): number => (list ?? runs[0]!).s
 export function canResume(job: Job): boolean {
   if (job.worktree?.closed) return false;
   return endingOf(job)?.reason !== 'verification_passed' || job.runs.at(-1)?.tree === null;
+}
+
+/** Whether the user has reverted files since the last checks, which then say nothing about them. */
+export function isReverted({ runs }: Job): boolean {
+  const run = runs.at(-1);
+  const revert = run?.tree === null ? revertToUndo([run]) : undefined;
+  return revert !== undefined && !revert.undoes && revert.afterAttempt === run?.attempts.length;
 }
 
 /** The folder in which the agent works. */
