@@ -46,9 +46,23 @@ function Toolbar({ page, query, onSearch }: ToolbarProps): VNode {
   return (
     <nav>
       <button class="link back" title="Show the whole run" onClick={() => tell('go', {})}>
-        <Icon name="arrow-left" />
+        <Icon name="graph" />
         <span>{page.runTitle}</span>
       </button>
+      <Button
+        look="icon"
+        icon="chevron-left"
+        label="Previous Attempt"
+        disabled={attempt === 0}
+        onClick={step(-1)}
+      />
+      <Button
+        look="icon"
+        icon="chevron-right"
+        label="Next Attempt"
+        disabled={attempt >= page.lastAttempt}
+        onClick={step(1)}
+      />
       <input
         type="search"
         placeholder="Search logs"
@@ -56,20 +70,6 @@ function Toolbar({ page, query, onSearch }: ToolbarProps): VNode {
         maxLength={200}
         value={query}
         onInput={({ currentTarget }) => onSearch(currentTarget.value)}
-      />
-      <Button
-        look="icon"
-        icon="chevron-up"
-        label="Previous Attempt"
-        disabled={attempt === 0}
-        onClick={step(-1)}
-      />
-      <Button
-        look="icon"
-        icon="chevron-down"
-        label="Next Attempt"
-        disabled={attempt >= page.lastAttempt}
-        onClick={step(1)}
       />
     </nav>
   );

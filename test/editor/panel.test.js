@@ -116,7 +116,11 @@ describe('the details panel', () => {
     await window.page.keyboard.press('Enter');
     await heading(view, 'Attempt 1');
     await view.getByText('$0.25 · 100 tokens in, 10 tokens out').waitFor();
-    await button(view, 'Previous Attempt').click();
+    await button(view, 'Next Attempt').click();
+    await heading(view, 'Attempt 2');
+    await button(view, 'Previous Attempt').press('Enter');
+    await heading(view, 'Attempt 1');
+    await window.page.keyboard.press('Enter');
     await heading(view, 'Baseline');
     await view.getByText('expected 3, got 0').waitFor();
   });

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { diffArrays } from 'diff';
 
 /** Lines from `start` up to, but without, `end`. They count from 0. */
@@ -14,6 +15,7 @@ export interface Hunk {
 /** The library yields between its steps, but prepares in one go, which takes too long for a larger text. */
 export const MAX_TEXT = { characters: 2 << 20, lines: 30_000 };
 const PATIENCE_MS = 2000;
+const LINES_AT_ONCE = 4096;
 
 /** As an editor counts them, so a final line break is followed by an empty line. Null past `MAX_TEXT`. */
 export function linesOf(text: string): string[] | null {
@@ -23,8 +25,10 @@ export function linesOf(text: string): string[] | null {
 
 /** Texts too different to compare in time give one hunk with all of their lines. */
 export async function hunksBetween(before: string[], after: string[]): Promise<Hunk[]> {
+  const ids = new Map<string, number>();
+  const [from, to] = [await numbered(before, ids), await numbered(after, ids)];
   const parts = await new Promise<{ count: number; added: boolean; removed: boolean }[] | undefined>(
-    (callback) => diffArrays(before, after, { timeout: PATIENCE_MS, callback }),
+    (callback) => diffArrays(from, to, { timeout: PATIENCE_MS, callback }),
   );
   if (!parts) return [{ old: { start: 0, end: before.length }, new: { start: 0, end: after.length } }];
 
@@ -57,6 +61,16 @@ export function touches(hunks: Hunk[], { start, end }: Lines): boolean {
 }
 
 export const sizeOf = ({ start, end }: Lines): number => end - start;
+
+/** Equal lines get equal numbers, so that the library need not hash them all in one go. */
+async function numbered(lines: string[], ids: Map<string, number>): Promise<number[]> {
+  const numbers: number[] = [];
+  for (const line of lines) {
+    if (!ids.has(line)) ids.set(line, ids.size + 1);
+    if (numbers.push(ids.get(line)!) % LINES_AT_ONCE === 0) await yieldToOthers();
+  }
+  return numbers;
+}
 
 function countStartingBy(hunks: Hunk[], line: number): number {
   let [low, high] = [0, hunks.length];

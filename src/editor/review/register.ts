@@ -18,7 +18,7 @@ export function registerReview(context: vscode.ExtensionContext, model: JobsMode
   context.subscriptions.push(
     review,
     vscode.workspace.registerFileSystemProvider(SCHEME, review.versions, {
-      isReadonly: true,
+      isReadonly: new vscode.MarkdownString('This is a checkpoint. Open the file itself to edit it.'),
       isCaseSensitive: true,
     }),
     decorateEditors(review, context.extensionUri),

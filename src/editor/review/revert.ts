@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { RalphError } from '../../errors.ts';
 import { reportError } from '../errors.ts';
@@ -19,7 +20,7 @@ export async function revertChange(review: Review, target: Target): Promise<void
 
   const document = await vscode.workspace.openTextDocument(fileUri(viewOf(review.model, file), file.path));
   const marked = await review.marked(document, file);
-  const mark = marked?.marks.find((each) => each.hunk.old.start === hunk?.old.start);
+  const mark = marked?.marks.find((each) => isDeepStrictEqual(each.hunk, hunk));
   const before = linesOf(document.getText());
   if (!marked || !mark?.intact || !before) throw editedSince();
 
