@@ -21,7 +21,9 @@ export async function verifyFile(file: string, rules: ContentRules, root: string
     throw new Error(`${file} is over ${LARGEST_FILE_MB} MB. Check it with a command instead.`);
   }
   const text = (await readText(path)) ?? '';
-  const parse: (text: string) => unknown = /\.ya?ml$/i.test(file) ? (await import('yaml')).parse : JSON.parse;
+  const parse: (text: string) => unknown = /\.ya?ml$/i.test(file)
+    ? (await import('js-yaml')).load
+    : JSON.parse;
   const problems = [...textProblems(text, rules), ...(await dataProblems(() => parse(text), rules, root))];
   return fromProblems(
     problems.map((problem) => `${file} ${problem}`),

@@ -9,7 +9,7 @@ export const PARSERS = {
     if (errors.length > 0) throw new Error('Not valid JSON');
     return value;
   },
-  yaml: async (text: string): Promise<unknown> => (await import('yaml')).parse(text, { logLevel: 'error' }),
+  yaml: async (text: string): Promise<unknown> => (await import('js-yaml')).load(text),
   toml: async (text: string): Promise<unknown> => (await import('smol-toml')).parse(text),
   ini: async (text: string): Promise<unknown> => parseIni(text),
   xml: parseXml,
