@@ -52,7 +52,7 @@ export const TOOL_TROUBLE: [FailureKind, RegExp][] = [
   ],
   [
     'dependency',
-    /^ERROR: (?:No matching distribution|Could not find a version)|^\S*python[\d.]*(?:\.exe)?: No module named (?:pytest|mypy|ruff|flake8|pylint|black|tox|nox|coverage|pip|build|isort)/,
+    /^ERROR: (?:No matching distribution|Could not find a version)|^\S*python[\d.]*(?:\.exe)?: No module named (?:pytest|nose2?|behave|pyflakes|pycodestyle|pyright|bandit|mypy|ruff|flake8|pylint|black|tox|nox|coverage|pip|build|isort)/,
   ],
   [
     'dependency',

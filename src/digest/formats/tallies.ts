@@ -22,7 +22,7 @@ export const TALLIES: Rule[] = [
       /^\d+ (?:passing|failing|pending|pass|fail|skip|todo|flaky)(?: \([\d.]+ ?\w+\))?$/, // Mocha, Bun
       /^\d+ (?:tests? (?:passed|failed|skipped|todo)|known failures?)$/, // AVA
       /^Tests:? +\d+ (?:passed|failed|skipped|todo|total)/, // Jest, Vitest, Pest
-      /^(?:=+ )?\d+ (?:passed|failed|skipped|xfailed|xpassed)(?:, \d+ \w+)*(?: in [\d.]+ ?s.*| \([\d.]+\w+\))?$/, // pytest, Playwright
+      /^(?:=+ )?\d+ (?:passed|failed|skipped|xfailed|xpassed)(?:, \d+ (?:subtests? )?\w+)*(?: in [\d.]+ ?s.*| \([\d.]+\w+\))?$/, // pytest, Playwright
       /^test result: \w+\. \d+ passed|^Summary \[.*\] \d+ tests? run:/, // Cargo
       /^(?:ok|FAILED) \| \d+ passed/, // Deno
       /^(?:\d+ (?:doctests?|propert(?:y|ies)), )*\d+ (?:examples?|specs?|tests?|runs?), (?:\d+ assertions?, )?\d+ failures?/, // RSpec, Jasmine, Minitest, ExUnit, Bats
