@@ -91,7 +91,9 @@ function echoKeys({ name, text, before, after }: Tag): string[] {
 
 function isQuoted({ before, after, fenced }: Tag): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
-  const inCode = (line.match(/`+/g)?.length ?? 0) % 2 === 1 && /^[^\n]*`/.test(after);
+  // Models often set their closing tag in code type, on a line of its own.
+  const signsOff = /(?:^|[^:\s]\s*\n)`$/.test(before) && /^`\s*$/.test(after);
+  const inCode = !signsOff && (line.match(/`+/g)?.length ?? 0) % 2 === 1 && /^[^\n]*`/.test(after);
   const inQuotes = /["'“‘]$/.test(line) && /^[.,]?["'”’]/.test(after);
   return fenced || inCode || inQuotes || /^\s*>/.test(line);
 }
