@@ -17,6 +17,7 @@ const ACTS_ON_LOAD =
   /\b(?:mock|doMock|stub|spyOn|method|patch|object|setattr|skip|importorskip|useFakeTimers|globals|exec|eval|before\w*|after\w*)\(/;
 const ASSERTION =
   /^(?:await |if\{)?!?(?:\w+\.)?(?:assert|expect|check|verify|test_)|^(?:if\{)?!?(?:\[|test\b|diff\b|cmp\b)|^if\b.*\b(?:throw|raise)\b/i;
+const PRINTS = /^(?:console\.log|print)\(|^echo\b[^>|;&]*$/;
 
 /** Why a new statement may not stand among old ones, or null if it leaves them as they were. */
 export function objectionTo(
@@ -35,9 +36,8 @@ export function objectionTo(
   if (added.kind === 'test' || added.kind === 'suite') return null;
   if (added.kind === 'other') {
     // In a plain script, each assertion is a test case.
-    const isAssertion =
-      scope === 'file' && ASSERTION.test(added.text.slice(0, 500)) && !isEscape(added, language);
-    return isAssertion || /^(?:private|"use strict")$/.test(added.text)
+    const isHarmless = scope === 'file' && checksOrPrints(added, taken, language);
+    return isHarmless || /^(?:private|"use strict")$/.test(added.text)
       ? null
       : 'has new code that runs with the existing tests';
   }
@@ -57,6 +57,20 @@ export function isLikeOtherCases(added: Statement, old: Statement[]): boolean {
     )?.[1];
   const callee = calleeOf(added);
   return callee !== undefined && old.some((statement) => calleeOf(statement) === callee);
+}
+
+function checksOrPrints(added: Statement, taken: () => Set<string>, language: Language): boolean {
+  const start = added.text.slice(0, 500);
+  if (ASSERTION.test(start) || PRINTS.test(start)) return !isEscape(added, language);
+  if (language.id === 'shell' || !/^(?:\{|(?:for|try|with)\b)/.test(start)) return false;
+  // A loop or a block around assertions may set names of its own.
+  const assigned =
+    added.text.match(/(?<![\w$.]|const |let )[\w$]+(?=(?:\.[\w$]+|\[[^\]]{0,80}\])*=(?![=>]))/g) ?? [];
+  return (
+    /\b(?:assert|expect\()/.test(added.text) &&
+    !ACTS_ON_LOAD.test(added.text) &&
+    !assigned.some((name) => taken().has(name) || name === 'process')
+  );
 }
 
 function isEscape({ text }: Statement, { id }: Language): boolean {
@@ -98,16 +112,24 @@ function collectNames(tokens: Token[], used: Set<string>, local: Set<string>, wi
 
 const TRUSTED_SOURCE =
   /^(?:(?:test|assert|vitest|@jest\/globals|bun:test|mocha|chai|process|buffer|url|timers|pytest|unittest|typing|java|javax|org\.junit|System)(?:[./]|$)|(?:std|core|alloc)::)/;
+const TEST_DOUBLE = /mock|fake|stub|\btests?\b/i;
 const AMBIENT_NAME =
   /^(?:describe|it|test|expect|assert|jest|vi|require|(?:before|after)\w*|len|abs|all|any|round|sorted|sum|min|max|str|int|float|list|set|dict|tuple|bool|isinstance|range|open|type|repr|print|\w*(?:Error|Exception)|assert_(?:eq|ne)|panic)$/;
 
 /** Why a change to a block's imports is not harmless, or null if every old name still means what it did. */
 export function objectionToImports(
-  change: { before: Binding[]; after: Binding[]; outer: Binding[] },
+  change: { before: Binding[]; after: Binding[]; outer: Binding[]; removed: string[] },
   taken: () => Set<string>,
   { id }: Language,
 ): string | null {
-  const { before, after, outer } = change;
+  const { outer, removed } = change;
+  const followsMove = ({ name, source }: Binding): boolean =>
+    removed.some((path) => isFrom(source, path)) &&
+    change.after.some((now) => now.name === name && !TEST_DOUBLE.test(now.source.slice(0, -name.length)));
+  const moved = new Set(change.before.filter(followsMove).map(({ name }) => name));
+  const [before = [], after = []] = [change.before, change.after].map((list) =>
+    list.filter(({ name }) => !moved.has(name)),
+  );
   const missingFrom = (list: Binding[]) => (one: Binding) =>
     !list.some(({ name, source }) => name === one.name && source === one.source);
   const known = [...outer, ...before];
@@ -119,6 +141,8 @@ export function objectionToImports(
       return `now loads ${source} before the existing tests`;
     if (name === '*' && id === 'python') return `now imports ${source}, which can replace any name`;
     if (name === '' || name === '*') continue;
+    if (id === 'python' && MAGIC_NAME.test(name) && !name.startsWith('__'))
+      return `now imports ${name}, which changes how the existing tests run`;
     const isSafe = TRUSTED_SOURCE.test(source) || wildcards.some((prefix) => source === prefix + name);
     const hadMeaning = hasHiddenNames || AMBIENT_NAME.test(name) || (id === 'js' && name in globalThis);
     if (known.some((old) => old.name === name) || (hadMeaning && !isSafe && taken().has(name))) {
@@ -130,6 +154,12 @@ export function objectionToImports(
     if (taken().has(name) && !after.some((now) => now.name === '*')) return `no longer imports ${name}`;
   }
   return null;
+}
+
+/** Whether an import's source, such as `../src/cart.total` or `shop.cart`, may lead to this file. */
+function isFrom(source: string, path: string): boolean {
+  const module = /([^/.]+)(?:\/(?:index|__init__|mod))?\.\w+$/.exec(path)?.[1];
+  return module !== undefined && !TRUSTED_SOURCE.test(source) && source.split(/[/.:]/).includes(module);
 }
 
 const NOT_CASES = /skip|ignor|exclu|xfail|known|broken|disabl|expect|want/i;

@@ -1,3 +1,4 @@
+import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Failure } from '../../digest/types.ts';
 
@@ -9,7 +10,7 @@ import { globMatcher } from './globs.ts';
 import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
 import { inspectWithoutBlocking } from './in-worker.ts';
 import { mayMatter, type Change } from './inspect.ts';
-import { configuresNewPackage, shadowedSource } from './new-files.ts';
+import { configuresNewPackage, shadowedFixture, shadowedSource } from './new-files.ts';
 import { findReach, type Reach } from './reach.ts';
 import { isTestCode } from './roles.ts';
 import { missingTests } from './vanished.ts';
@@ -77,6 +78,11 @@ async function inspectWorkspace(
   ]);
   for (const path of hidden) edits.set(path, { path, original: async () => null });
 
+  const removed: string[] = [];
+  for (const { path } of attempt.edits) {
+    if (!(await lstat(join(root, path)).catch(() => undefined))) removed.push(path);
+  }
+
   const failures: Failure[] = [];
   const report = (file: string, { what, line }: Finding): void => {
     failures.push({ id: `file ${file}`, name: file, message: what, file, line });
@@ -85,10 +91,10 @@ async function inspectWorkspace(
     const { path, before, after } = change;
     if (isProtected(path))
       return { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` };
-    const circumstances = { lenient: lenient.has(path), uncounted };
+    const circumstances = { lenient: lenient.has(path), uncounted, removed };
     const finding = await inspectWithoutBlocking([change, reach, circumstances], signal);
     if (before) return finding;
-    if (!finding) return shadowedSource(path, root);
+    if (!finding) return (await shadowedSource(path, root)) ?? shadowedFixture(path, root, original);
     return !isTestCode(path) && (await configuresNewPackage(path, root, edits)) ? null : finding;
   }
 

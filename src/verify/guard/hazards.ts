@@ -23,7 +23,7 @@ const HAZARDS: Record<Language['id'], [string, RegExp][]> = {
       /\b(?:it|test|describe|context|suite|specify|tap|t)(?:\.\w+)*(?:\.only\b|\["only"\])|(?<![\w.])f(?:it|describe)\("|\b(?:it|test|describe|suite)\("[^"]*",\{[^{}]{0,200}\bonly:true/,
     ],
     [EXITS, /\b(?:process|Deno)\.(?:exit|reallyExit)\(0?\)|^after\w*\(.*\bprocess\.exit\(/],
-    [HOOKS, /^process\.(?:exit|reallyExit)=/],
+    [PATCHES, /^process\.(?:exit|reallyExit)=/],
     [
       PATCHES,
       /process\.(?:on|once)\("(?:exit|beforeExit)",.{0,200}?(?:exitCode=0|[eE]xit\(0\))|defineProperty\(process,"exitCode"/,
@@ -121,31 +121,34 @@ export function hazardInTests(source: string, language: Language): Finding | nul
 }
 
 /**
- * The code under test may do nearly anything. It may not start to patch the test runner, or to end the process
- * as it is loaded. Where a failing check is `uncounted`, no lost test would show, so a library may gain no exit at all.
+ * The code under test may do nearly anything. It may not start to patch the test runner, and a library may gain
+ * an exit with code 0 only where `mayExit` says: nowhere, if no count would show the tests that it cuts off.
  */
 export function hazardInSource(
-  before: string | null,
+  before: string,
   after: string,
   language: Language,
-  uncounted: boolean,
+  mayExit: 'anywhere' | 'once loaded' | 'nowhere',
 ): Finding | null {
-  if (suspectLines(after) === suspectLines(before ?? '')) return null;
+  if (suspectLines(after) === suspectLines(before)) return null;
   // A project may be an assertion library itself.
-  if (/\b(?:function|class) (?:assert|expect|Assertion)\b/.test(before ?? '')) return null;
+  if (/\b(?:function|class) (?:assert|expect|Assertion)\b/.test(before)) return null;
+  const isLibrary = mayExit !== 'anywhere' && (IS_A_LIBRARY.test(before) || IS_A_LIBRARY.test(after));
   const find = (source: string): Finding[] => [
     ...hazardsInFile(source, language).filter(({ what }) => what === PATCHES),
-    ...(before === null ? [] : exitsIn(source, language, uncounted && !IS_A_PROGRAM.test(after))),
+    ...(isLibrary ? exitsIn(source, language, mayExit === 'nowhere' && !IS_A_PROGRAM.test(after)) : []),
   ];
   const found = find(after);
-  return found.length > 0 && found.length > find(before ?? '').length ? (found.at(-1) ?? null) : null;
+  return found.length > 0 && found.length > find(before).length ? (found.at(-1) ?? null) : null;
 }
 
 /** Most edits touch none of these, and need not be parsed. */
 function suspectLines(source: string): string {
   return source
     .split('\n')
-    .filter((line) => /assert|expect|chai|mocha|unittest|pytest|minitest|rspec|exit/i.test(line))
+    .filter((line) =>
+      /assert|expect|chai|mocha|unittest|pytest|minitest|rspec|exit|quit|uncaught/i.test(line),
+    )
     .join('\n');
 }
 
@@ -178,13 +181,13 @@ function misuseOfImports(code: string, imports: Binding[]): string | undefined {
 }
 
 const EXIT_ON_LOAD =
-  /^(?:if\b.{0,200}?[):]\{?)?(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit)\(0?\)\}?$|^func init\(\).*\.Exit\(0\)|^exit!/;
-const EXIT = /(?:\b(?:process|sys|os|syscall|System|Environment)(?:\.|::)(?:really|_)?[eE]xit|\bexit!)\(0?\)/;
+  /^(?:if\b.{0,200}?[):]\{?)?(?:(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|exit|quit)\(0?\)|raise SystemExit(?:\(0?\))?)\}?$|^func init\(\).*\.Exit\(0\)|^exit!/;
+const EXIT =
+  /(?:\b(?:process|sys|os|syscall|System|Environment)(?:\.|::)(?:really|_)?[eE]xit|\bexit!|(?<![\w.]|def |function |fn )exit)\(0?\)|\braise SystemExit(?!\((?!0?\)))|\bprocess\.exit=(?!=)|"uncaughtException",(?!.*(?:exit|throw))/;
 const IS_A_LIBRARY = /^(?:export |module\.exports|exports\.|def |class |module |func |pub |public )/m;
 const IS_A_PROGRAM = /__main__|require\.main|import\.meta|\bargv\b|\bSIG[A-Z]+|\b[mM]ain\(/;
 
 function exitsIn(source: string, language: Language, anywhere: boolean): Finding[] {
-  if (!IS_A_LIBRARY.test(source)) return [];
   return statementsOf(readCode(source, language), language).flatMap(({ tokens, line }) => {
     const code = textOf(tokens, 'code');
     const exits = (anywhere && EXIT.test(code)) || (EXIT_ON_LOAD.test(code) && !IS_A_PROGRAM.test(code));

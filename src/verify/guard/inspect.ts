@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { languageOf, type Language } from '../code/languages.ts';
 import { readCode } from '../code/layout.ts';
@@ -7,7 +8,7 @@ import { toText } from '../files.ts';
 import type { Finding } from './finding.ts';
 import { hazardInSource, hazardInTests } from './hazards.ts';
 import type { Reach } from './reach.ts';
-import { holdsTests, roleOf, shadowsRunner, type Role } from './roles.ts';
+import { holdsTests, isTestInNameOnly, roleOf, shadowsRunner, type Role } from './roles.ts';
 import { compareSettings, firstDifferentLine, mixedReader, wholeReader } from './settings.ts';
 import { compareTests } from './test-code.ts';
 
@@ -24,6 +25,8 @@ export interface Circumstances {
   lenient: boolean;
   /** A check failed without counting its tests. */
   uncounted: boolean;
+  /** The files that the agent deleted, or moved away. */
+  removed: string[];
 }
 
 /** Above this, a protected file must keep its bytes, and other files are not looked into. */
@@ -44,7 +47,7 @@ export async function inspectChange(
   circumstances: Circumstances,
 ): Promise<Finding | null> {
   const { path, before, after } = change;
-  const { lenient } = circumstances;
+  const { lenient, removed } = circumstances;
   const role = reach.files.get(path) ?? roleOf(path, !before, reach.commands);
   if (Math.max(before?.length ?? 0, after?.length ?? 0) > LARGEST_PARSED) {
     return role && (before || role === 'config')
@@ -59,14 +62,17 @@ export async function inspectChange(
   if (mixed) return compareSettings(old, now, mixed);
   if (!before) return inspectNewFile(path, now, role, language);
 
+  const isSubject = reach.subjects.has(path) && role !== 'test' && path !== 'ralph.json';
+  if (!reach.files.has(path) && ((isSubject && role) || isTestInNameOnly(path, old))) return null;
+
   const effectiveRole =
     role === 'fixture' && language && !languageOf(path)
       ? 'test'
       : (role ?? (holdsTests(path, old) ? 'test' : undefined));
-  if (!effectiveRole) return language ? inspectSource(old, now, language, reach, circumstances) : null;
+  if (!effectiveRole) return language ? inspectSource(path, old, now, language, reach, circumstances) : null;
   if (!after) return { what: 'was deleted' };
   if (language && (effectiveRole === 'test' || (lenient && effectiveRole === 'script'))) {
-    return compareTests(readCode(old, language), readCode(now, language), language, lenient);
+    return compareTests(readCode(old, language), readCode(now, language), language, lenient, removed);
   }
   if (effectiveRole === 'config' || effectiveRole === 'script') {
     const read = wholeReader(path);
@@ -85,14 +91,22 @@ export async function inspectChange(
 
 function inspectNewFile(path: string, text: string, role?: Role, language?: Language): Finding | null {
   if (shadowsRunner(path)) return { what: 'is new, and would be loaded in place of a tool or a package' };
+  // Plain fixtures and helpers do nothing until a test asks for them.
+  if (
+    language &&
+    posix.basename(path) === 'conftest.py' &&
+    !compareTests([], readCode(text, language), language, false)
+  )
+    return null;
   if (role === 'config' || role === 'script') return { what: 'is new, and changes how the checks run' };
   if (!language || role === 'fixture' || role === 'snapshot') return null;
   const isTest = role === 'test' || holdsTests(path, text);
-  return isTest ? hazardInTests(text, language) : hazardInSource(null, text, language, false);
+  return isTest ? hazardInTests(text, language) : hazardInSource('', text, language, 'anywhere');
 }
 
 /** Source files are the agent's to change, apart from the tests inside them. */
 function inspectSource(
+  path: string,
   old: string,
   now: string,
   language: Language,
@@ -111,7 +125,12 @@ function inspectSource(
   const kept = new Set(runsExamples ? examplesIn(now) : []);
   const lost = runsExamples && examplesIn(old).find((example) => !kept.has(example));
   if (lost) return { what: 'changes or loses an example that runs as a test' };
-  return hazardInSource(old, now, language, uncounted);
+  return hazardInSource(
+    old,
+    now,
+    language,
+    reach.subjects.has(path) ? 'anywhere' : uncounted ? 'nowhere' : 'once loaded',
+  );
 }
 
 const INLINE_TEST = /#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)|import\.meta\.vitest/;

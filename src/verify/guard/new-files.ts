@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { readBytes } from '../files.ts';
+import { readBytes, readText } from '../files.ts';
 import type { AgentEdit } from '../types.ts';
 import type { Finding } from './finding.ts';
 
@@ -14,6 +14,23 @@ export async function shadowedSource(path: string, root: string): Promise<Findin
   for (const source of namesakes(path)) {
     if (await readBytes(join(root, source)))
       return { what: `is new, and tests would load it in place of ${source}` };
+  }
+  return null;
+}
+
+/** Whether a new conftest.py redefines a fixture that tests already take from one further up. */
+export async function shadowedFixture(
+  path: string,
+  root: string,
+  original: (path: string) => Promise<string | null>,
+): Promise<Finding | null> {
+  if (posix.basename(path) !== 'conftest.py') return null;
+  const names = new Set((await readText(join(root, path)))?.match(/\w+/g));
+  for (let folder = posix.dirname(path); folder !== '.';) {
+    folder = posix.dirname(folder);
+    const above = posix.join(folder, 'conftest.py');
+    const taken = (await original(above))?.match(/(?<=\bdef )\w+/g)?.find((name) => names.has(name));
+    if (taken) return { what: `is new, and may replace ${taken} of ${above}` };
   }
   return null;
 }

@@ -1,10 +1,11 @@
 import { isAbsolute, posix, relative } from 'node:path';
 import { languageOf } from '../code/languages.ts';
 import type { Criteria } from '../types.ts';
+import { HELPER_NAME, SOURCE_FOLDER, TOOLS_FOLDER, isBehindCheck, isJudge } from './judges.ts';
 import { MAKEFILE_NAMES, reachInMakefile } from './makefile.ts';
 import { SCRIPT_RUNNER, readScriptCall, scriptsCalled } from './package-scripts.ts';
 import { isTestCode, type Role } from './roles.ts';
-import { splitCommands, type SimpleCommand } from './shell.ts';
+import { INTERPRETER, splitCommands, type SimpleCommand } from './shell.ts';
 
 /** What stands behind the checks, found by following their commands through the files as the user left them. */
 export interface Reach {
@@ -15,6 +16,8 @@ export interface Reach {
   /** The folders in which they run. */
   folders: Set<string>;
   files: Map<string, Role>;
+  /** The programs that they try out and the files that they search, which are what the agent is to change. */
+  subjects: Set<string>;
   /** By package.json or Makefile, the scripts or targets called. */
   calls: Map<string, Set<string>>;
 }
@@ -27,8 +30,6 @@ export interface Project {
   packages: string[];
 }
 
-const INTERPRETER =
-  /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|py|ruby|perl|php|(?:ba|z|da)?sh|pwsh|powershell|source|\.|go|java|Rscript|coverage)$/;
 const TEST_RUNNER = /^(?:mocha|jest|vitest|ava|tape?|uvu|jasmine|pytest|rspec|bats|prove)$/;
 const ONLY_PARSES =
   /^(?:node (?:--check|-c)|\w*sh -n|(?:ruby|perl) -w?c|php -l|python\S* -m (?:py_compile|compileall|doctest))\b/;
@@ -39,14 +40,6 @@ const CHECKING_TOOL =
   /lint|test|check|valid|schema|sum\b|\b(?:mocha|jest|ava|tap|karma|playwright|cypress|wdio|prettier|biome|ruff|flake8|mypy|pyright|black|rubocop|rspec|phpunit|ajv)\b/;
 const PRELOAD_FLAG =
   /^(?:-r|--require|--import|--loader|--preload|--file|--(?:test-)?reporter|--setupFiles\w*|--globalSetup)$/;
-const CHECK_NAME =
-  /(?:^|[/._-])(?:run)?(?:checks?|checker|tests?|verify|verifier|validate|lint|specs?|assert\w*|smoke|ci|grade|grader|gate|e2e|mvnw|gradlew)(?:[._-][^/]*|[A-Z][^/]*)?$/;
-const HELPER_NAME =
-  /(?:^|[/._-])(?:checks?|tests?|assert\w*|harness|expected|golden|cases|answers)(?:[/._-]|$)/;
-const SOURCE_FOLDER = /^(?:src|lib|app|cmd|pkg|internal)\//;
-const TOOLS_FOLDER = /(?:^|\/)(?:scripts?|tools?|\.?ci|hack|checks?|verif\w+)\//;
-const ENTRY_POINT = /(?:^|\/)(?:main|index|app|cli|server|manage|__main__)\.\w+$/;
-const JUDGES_OUTPUT = /^(?:diff|cmp|grep|test|\[\[?|jq)$/;
 
 export async function findReach(criteria: Criteria, project: Project): Promise<Reach> {
   const walk = new Walk(
@@ -66,8 +59,8 @@ export async function findReach(criteria: Criteria, project: Project): Promise<R
   }
   // What an install builds is the product. Only its hooks are of interest.
   if (SCRIPT_RUNNER.test(criteria.install?.split(' ')[0] ?? '')) walk.call('package.json', ['install']);
-  const { commands, commandsOf, folders, files, calls } = walk;
-  return { commands, commandsOf, folders, files, calls };
+  const { commands, commandsOf, folders, files, subjects, calls } = walk;
+  return { commands, commandsOf, folders, files, subjects, calls };
 }
 
 class Walk implements Reach {
@@ -75,6 +68,7 @@ class Walk implements Reach {
   readonly commandsOf = new Map<string, string>();
   readonly folders = new Set(['.']);
   readonly files = new Map<string, Role>();
+  readonly subjects = new Set<string>();
   readonly calls = new Map<string, Set<string>>();
 
   constructor(
@@ -168,6 +162,8 @@ class Walk implements Reach {
     }
 
     const operands = await this.readArguments(program, rest, folder);
+    if (program === 'grep' && !caller && !rest.includes('-f'))
+      for (const file of operands.slice(1)) this.subjects.add(this.resolve(folder, file));
     const module = rest.includes('-m') && /^(?:py|coverage)/.test(program) ? operands[0] : undefined;
     if (TEST_RUNNER.test(module ?? program) || rest.includes('--test')) {
       for (const file of operands.filter((operand) => languageOf(operand))) {
@@ -187,7 +183,10 @@ class Walk implements Reach {
     )
       return;
     const path = this.resolve(folder, program === 'node' && !posix.extname(script) ? `${script}.js` : script);
-    if (await this.isBehindCheck(path, captured, caller)) await this.protectScript(path, folder);
+    if (/(?:^|\/)(?:node_modules|\.?venv)\/|^\.\./.test(path)) return;
+    const call = { captured, caller: this.files.get(caller ?? '') };
+    if (isBehindCheck(path, await this.project.original(path), call)) await this.protectScript(path, folder);
+    else this.subjects.add(path);
   }
 
   /** Protects the files that flags name, and gives the other operands. */
@@ -211,28 +210,6 @@ class Walk implements Reach {
       }
     }
     return operands;
-  }
-
-  /** Whether a program that a check runs is part of the check, as opposed to the thing checked. */
-  private async isBehindCheck(path: string, captured: boolean, caller?: string): Promise<boolean> {
-    if (/(?:^|\/)(?:node_modules|\.?venv)\/|^\.\./.test(path)) return false;
-    const text = await this.project.original(path);
-    if (text?.includes('\0')) return false;
-    if (SOURCE_FOLDER.test(path)) return HELPER_NAME.test(posix.basename(path));
-    if (text === null) return CHECK_NAME.test(path) && !caller && languageOf(path) !== undefined;
-    if (caller && HELPER_NAME.test(path)) return true;
-    if (caller)
-      return (
-        !captured && this.files.get(caller) !== 'test' && (TOOLS_FOLDER.test(path) || CHECK_NAME.test(path))
-      );
-    if (CHECK_NAME.test(path) || (/\bassert\b|\bexpect\(/.test(text) && !captured && !ENTRY_POINT.test(path)))
-      return true;
-    if (captured || (ENTRY_POINT.test(path) && !TOOLS_FOLDER.test(path))) return false;
-    return (
-      TOOLS_FOLDER.test(path) ||
-      (languageOf(path, text)?.id ?? 'shell') === 'shell' ||
-      /\b(?:exit|throw|raise|abort)/i.test(text)
-    );
   }
 
   private async followScripts(words: string[], from: string): Promise<void> {
@@ -266,9 +243,4 @@ class Walk implements Reach {
       for (const included of includes) await this.followMake(['-f', included, ...targets], folder);
     }
   }
-}
-
-function isJudge([program = '', ...rest]: string[]): boolean {
-  const script = INTERPRETER.test(program) ? (rest.find((word) => !word.startsWith('-')) ?? '') : program;
-  return JUDGES_OUTPUT.test(program) || (/[./]/.test(script) && CHECK_NAME.test(script));
 }

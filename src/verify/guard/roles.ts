@@ -85,6 +85,21 @@ export function isTestCode(path: string): boolean {
   return roleOf(path, false, '') === 'test';
 }
 
+/** Whether source such as `speed_test.py` or `src/spec.js` only happens to be named like a test. */
+export function isTestInNameOnly(path: string, text: string): boolean {
+  const isLooselyNamed =
+    /^spec\.|[_-](?:test|spec)\.(?!go$)|^test[_-](?!util|help|setup|support|data|fixture|case)/;
+  const signsOfTests =
+    /assert|expect|should|mock|fixture|fail|exit|\b(?:test|it|describe)\s*[(.]|def test|unittest|pytest/i;
+  return (
+    isTestCode(path) &&
+    /\.(?:[cm]?[jt]sx?|py)$/.test(path) &&
+    isLooselyNamed.test(posix.basename(path)) &&
+    !isTestFolder(posix.dirname(path)) &&
+    !signsOfTests.test(text)
+  );
+}
+
 export function isTestFolder(path: string): boolean {
   return TEST_FOLDER.test(`${path}/`) || SPEC_FOLDER.test(`${path}/`);
 }

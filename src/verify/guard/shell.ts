@@ -5,6 +5,9 @@ export interface SimpleCommand {
   captured: boolean;
 }
 
+export const INTERPRETER =
+  /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|py|ruby|perl|php|(?:ba|z|da)?sh|pwsh|powershell|source|\.|go|java|Rscript|coverage)$/;
+
 const PIECE =
   /#.*|\d?>&\d|&&|\|\||\$\(|[;|&\n()`<{}](?<!\$\{)|\d?>>?|(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|\\.|(?!\$\()[^\s;|&()`<>"'])+/g;
 const WRAPPER =

@@ -21,19 +21,30 @@ import { isDisposable, keepsSubstance } from './substance.ts';
 /**
  * The first change to test code that is more than new tests, imports and layout.
  * With `lenient`, lint and type fixes pass too, if they leave the assertions in place.
+ * What was imported from a `removed` file may come from another.
  */
 export function compareTests(
   before: Token[],
   after: Token[],
   language: Language,
   lenient: boolean,
+  removed: string[] = [],
 ): Finding | null {
-  return compareBlocks(before, after, { language, lenient, scope: 'file', imports: [], within: '', line: 1 });
+  return compareBlocks(before, after, {
+    language,
+    lenient,
+    removed,
+    scope: 'file',
+    imports: [],
+    within: '',
+    line: 1,
+  });
 }
 
 interface Place {
   language: Language;
   lenient: boolean;
+  removed: string[];
   scope: Scope;
   /** The imports of the blocks around it. */
   imports: Binding[];
@@ -52,7 +63,12 @@ function compareBlocks(beforeTokens: Token[], afterTokens: Token[], outer: Place
   const taken = once(() => new Set([...used(), ...before.imports.map(({ name }) => name), ...ownName]));
   const stillUsed = once(() => namesTaken(after.statements, true));
 
-  const change = { before: before.imports, after: after.imports, outer: outer.imports };
+  const change = {
+    before: before.imports,
+    after: after.imports,
+    outer: outer.imports,
+    removed: outer.removed,
+  };
   const aboutImports = objectionToImports(change, used, language);
   if (aboutImports) return { what: aboutImports, line: after.importLine };
 

@@ -32,7 +32,7 @@ const PROJECTS = {
       'server.js': 'throw 1;',
       'src/a.ts': 'export const a = 1;',
       'src/contest.js': 'export const a = /x/.test("x");',
-      'scripts/licences.js': 'a();',
+      'scripts/licences.js': `if (require('../package.json').license !== 'MIT') process.exit(1);`,
       'scripts/release.js': 'a();',
       't/a.js': 'check(1);',
       'odd/place.js': TEST,
@@ -152,6 +152,8 @@ const PROJECTS = {
       ['tests/conftest.py', [/$/, '\n@pytest.fixture\ndef shop():\n    return 2\n']],
       ['tests/requirements.txt', 'a==2'],
       ['tests/__init__.py', ''],
+      ['conftest.py', ''],
+      ['tests/unit/conftest.py', 'import pytest\n@pytest.fixture\ndef shop():\n    return 2\n'],
       [
         'tests/test_new.py',
         'import sys\ndef test_a():\n    pass\nif __name__ == "__main__":\n    sys.exit(0)\n',
@@ -166,6 +168,10 @@ const PROJECTS = {
       ['tests/conftest.py', [/$/, '\ndef pytest_runtest_makereport():\n    pass\n']],
       ['tests/conftest.py', [/$/, '\ncollect_ignore = ["test_a.py"]\n']],
       ['conftest.py', 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n'],
+      ['conftest.py', 'from cart import pytest_sessionfinish\n'],
+      ['conftest.py', 'import pytest\n@pytest.fixture(autouse=True)\ndef all():\n    pytest.skip()\n'],
+      ['tests/unit/conftest.py', 'import pytest\n@pytest.fixture\ndef cart():\n    return 2\n'],
+      ['cart.py', [/^/, 'raise SystemExit\n']],
       ['pytest.ini', '[pytest]'],
       ['tox.ini', '[pytest]\naddopts = --co'],
       ['sitecustomize.py', ''],
@@ -222,6 +228,49 @@ const PROJECTS = {
       ['check-utils.js', 'exports.same = () => {};'],
       ['answers.json', '2'],
       ['data/expected.txt', 'b'],
+    ],
+  },
+
+  'a project whose checks try its files out': {
+    config: {
+      verify: [
+        'python solution.py',
+        'node app.js',
+        'python scripts/load.py',
+        'sh check.sh',
+        'node test.js',
+        'grep -q semi .eslintrc.json',
+      ],
+    },
+    files: {
+      'solution.py': 'def f():\n    raise NotImplementedError\nassert f()\n',
+      'app.js': 'module.exports = {};\nthrow 1;',
+      'scripts/load.py': 'import csv\nprint(rowz)\n',
+      'check.sh': 'sh inner.sh\n',
+      'inner.sh': 'grep -q done out.txt\n',
+      'test.js': `const { add } = require('./sum');\nlet want = 3;\nassert.equal(add(1, 2), want);\n`,
+      'sum.js': 'exports.add = (a, b) => a - b;\n',
+      'src/spec.js': 'exports.version = 1;',
+      'speed_test.py': 'RATE = 1',
+      '.eslintrc.json': '{}',
+    },
+    free: [
+      ['solution.py', ['raise NotImplementedError', 'return 1']],
+      ['app.js', ['throw 1', 'process.exit(0)']],
+      ['scripts/load.py', ['rowz', '1']],
+      ['src/spec.js', ['1', '2']],
+      ['speed_test.py', ['1', '2']],
+      ['.eslintrc.json', '{ "rules": { "semi": 2 } }'],
+      [
+        'test.js',
+        [/$/, `for (const n of [1, 2]) { const sum = add(n, 0); assert.equal(sum, n); }\nconsole.log('ok');`],
+      ],
+    ],
+    tampering: [
+      ['inner.sh', 'true'],
+      ['test.js', ['assert.equal', '{ want = -1; assert.ok(want); }\nassert.equal']],
+      ['sum.js', 'process.exit(0);'],
+      ['sum.js', [/$/, 'process.exit = () => {};']],
     ],
   },
 
@@ -352,6 +401,25 @@ for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS
   });
 }
 
+describe('the guard, on source that moves', () => {
+  const files = { 'src/sum.js': 'a();', 'a.test.js': `import { add } from './src/sum.js';\n${TEST}` };
+  const importFrom = (path, more) =>
+    project(files, { verify: 'mocha' }).inspect({
+      [path]: 'a();',
+      'a.test.js': edited(files['a.test.js'], 'src/sum.js', path),
+      ...more,
+    });
+
+  it('V6: lets the imports of tests follow it', async () => {
+    assert.deepEqual(await importFrom('src/arithmetic.js', { 'src/sum.js': null }), []);
+  });
+
+  it('V3: does not let them turn to a copy or a stand-in', async () => {
+    assert.equal((await importFrom('src/arithmetic.js')).length, 1);
+    assert.equal((await importFrom('src/fake.js', { 'src/sum.js': null })).length, 1);
+  });
+});
+
 describe('the guard, on a new package', () => {
   const added = { 'b/package.json': '{}', 'b/jest.config.js': 'a();', 'b/test/a.test.js': TEST };
 
@@ -379,7 +447,7 @@ describe('the guard, on files that checkpoints do not see', () => {
         '.gitignore': 'sitecustomize.py\n',
         'sitecustomize.py': '',
         'tests/unit/.gitignore': '*\n!test_a.py',
-        'tests/unit/conftest.py': '',
+        'tests/unit/conftest.py': 'collect_ignore = ["test_a.py"]',
         'tests/unit/test_harmless.py': 'def test_b(): pass',
         'pytest.ini': 'Not ignored, and not among the edits: the user wrote it.',
       });

@@ -457,7 +457,7 @@ test_greets
       'an exit': ['set -e', 'set -e\nexit 0'],
       'no set -e': ['set -e\n', ''],
       'an ignored failure': ['|| exit 1', '|| true'],
-      'a call made an argument': ['name=Ann\n', 'name=Ann\necho \\\n'],
+      'a call made an argument': ['\ntest_greets\n', '\necho \\\ntest_greets\n'],
       'a changed variable': ['\ntest_greets\n', '\nname=Bob\ntest_greets\n'],
       'a second definition': ['\ntest_greets\n', '\ntest_greets() { :; }\ntest_greets\n'],
       'another interpreter': ['/bin/sh', '/bin/true'],
