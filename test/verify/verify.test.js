@@ -95,6 +95,30 @@ describe('a command', () => {
     assert.equal(verdict.kind, 'timeout');
   });
 
+  it('V4: fails when make takes a folder for the target, and runs nothing', async () => {
+    const [verdict] = await project(
+      { Makefile: 'test:\n\tfalse\n', 'test/a': '' },
+      { verify: 'make test' },
+    ).baseline();
+    assertVerdict(verdict, 'failed', /\.PHONY: test/);
+  });
+
+  it('V10: tells two assertions apart that fail in the same words, wherever they stand', async () => {
+    const checks = [1, 2].map((n) => `assert.equal(require('./n') >= ${n}, true);\n`).join('');
+    const test = `const assert = require('node:assert');\n${checks}`;
+    const subject = project({ 'test.js': test, 'n.js': 'module.exports = 0' }, { verify: 'node test.js' });
+    const [first] = await subject.baseline();
+    const [moved] = await subject.attempt({ 'test.js': `// A comment\n${test}` });
+    const [further] = await subject.attempt({ 'n.js': 'module.exports = 1' });
+    assert.equal(moved.signature, first.signature);
+    assert.notEqual(further.signature, first.signature);
+  });
+
+  it('counts the tests of a pytest run with subtests', async () => {
+    const { tests } = await verdictOf({ run: 'echo "2 passed, 3 subtests passed in 0.03s"' });
+    assert.deepEqual(tests, { passed: 2, failed: 0, skipped: 0 });
+  });
+
   it('fails when its folder has gone', async () => {
     assertVerdict(await verdictOf({ run: 'true', cwd: 'web' }), 'failed', /web.*no longer exists/);
   });
