@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { symlinkSync } from 'node:fs';
+import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyExample } from '../../scripts/example.js';
 import { useEditor } from '../support/editor/editor.js';
@@ -217,6 +217,42 @@ describe('a run in the editor', () => {
     await window.answerDialog('Delete');
     await eventually(async () => (await tree.rows())[0].label.includes(newer));
     await tree.find('written by a newer Ralph');
+  });
+
+  it('pauses between attempts, stops a live run to revert it, and loads older runs on request', async () => {
+    const script = async ({ call, write, until, hang }) => {
+      write('count.txt', `${call}\n`);
+      await (call === 1 ? until('paused') : hang());
+    };
+    const project = scriptedProject(script);
+    const { root, agent } = project;
+    const { runId } = (await project.run('--verify', 'exit 0')).json;
+    for (let day = 10; day < 22; day++)
+      cpSync(project.runFolder(runId), project.runFolder(`202001${day}-000000-00000`), { recursive: true });
+    const window = await editor.open(root);
+    const tree = await showRalph(window);
+    const countRuns = async () =>
+      (await tree.rows()).filter(({ label }) => label === 'Make the checks pass').length;
+    await tree.find('Show Older Runs');
+    assert.equal(await countRuns(), 10);
+    await tree.click('Show Older Runs');
+    await eventually(async () => (await countRuns()) === 13);
+
+    await runLoop(window, 'Count');
+    await tree.find('Attempt 1');
+    await tree.clickAction(/^Count/, 'Pause After This Attempt');
+    await standsAt(tree, 'Pausing…');
+    release(agent, 'paused');
+    await window.answerNotification('Paused between attempts', 'Resume');
+    await eventually(() => read(root, 'count.txt') === '2\n');
+    await tree.find('Attempt 2');
+
+    await tree.clickAction('Attempt 1', 'Revert to Here');
+    await window
+      .notification('back to how attempt 1 left them')
+      .getByRole('button', { name: 'Resume' })
+      .waitFor();
+    assert.deepEqual([read(root, 'count.txt'), isRunning(agent.calls()[1].pid)], ['1\n', false]);
   });
 
   it('works through ten tasks from the context menu, and applies a worktree run after a conflict', async () => {

@@ -4,7 +4,9 @@ import { type AgentChoice, budgetSchema, type Verifier } from '../../config/sche
 import { describePlan, describeVerifier } from '../../report/job.ts';
 import { detectProject } from '../../verify/detect.ts';
 import { notify, running } from '../ask.ts';
+import type { JobsModel } from '../model.ts';
 import { plain } from '../plain.ts';
+import { reportSave } from '../saves.ts';
 import { type Draft, planDraft, saveDraft } from './draft.ts';
 import { askText, type Choice, runMenu } from './pick.ts';
 
@@ -27,7 +29,7 @@ const BUDGETS = [
 ] as const;
 
 /** Lets the user change one thing about the run. */
-export async function changeOption(draft: Draft): Promise<void> {
+export async function changeOption(draft: Draft, model: JobsModel): Promise<void> {
   const { choices, config } = draft;
   const run = (await planDraft(draft).catch(() => undefined))?.run;
   const planned = Object.fromEntries(run ? describePlan(run) : []);
@@ -63,7 +65,7 @@ export async function changeOption(draft: Draft): Promise<void> {
       run: () => (choices.review = !review),
     },
     '',
-    { icon: 'save', label: 'Save to ralph.json', run: () => save(draft) },
+    { icon: 'save', label: 'Save to ralph.json', run: () => save(draft, model) },
   ]);
 }
 
@@ -157,7 +159,8 @@ async function toggleWorktree(draft: Draft): Promise<void> {
   if (setup !== undefined) draft.worktree = { setup: setup || null };
 }
 
-async function save(draft: Draft): Promise<void> {
+async function save(draft: Draft, model: JobsModel): Promise<void> {
   const file = vscode.Uri.file(await saveDraft(draft));
+  await reportSave(model, file);
   notify('Information', 'Saved to ralph.json.', { Open: running('vscode.open', file) });
 }

@@ -32,10 +32,11 @@ export async function askAndRun(model: JobsModel, origin?: Origin): Promise<void
     if (!(await editDraft(draft, model))) return;
     if (!(await offerToSave(workspace.root, 'the run', (path) => !isConfig(path)))) return;
     const plan = await completePlan(draft);
-    const jobId = plan && (await launch(model, workspace, (host) => startJob(workspace, plan, host)));
-    if (!jobId) return;
+    if (!plan) return;
+    // The marks of an earlier run would soon be out of date.
     model.select(undefined);
-    await vscode.commands.executeCommand('ralph.reveal', { jobId });
+    const jobId = await launch(model, workspace, (host) => startJob(workspace, plan, host));
+    if (jobId) await vscode.commands.executeCommand('ralph.reveal', { jobId });
   } catch (error) {
     await explainSetupError(error, folder);
   }
@@ -46,7 +47,7 @@ async function editDraft(draft: Draft, model: JobsModel): Promise<boolean> {
   for (;;) {
     const answer = await askForGoal(draft);
     if (answer === 'goals') await pickGoal(draft, model);
-    else if (answer === 'options') await changeOption(draft);
+    else if (answer === 'options') await changeOption(draft, model);
     else return answer === 'start';
   }
 }

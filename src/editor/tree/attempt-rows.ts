@@ -7,7 +7,7 @@ import type { Attempt, RunState, Verification } from '../../loop/state.ts';
 import { changeKind, describeAttempt, describeVerdict, describeVerification } from '../../report/attempt.ts';
 import { joinFacts } from '../../report/format.ts';
 import { describeFailure } from '../../report/handover.ts';
-import { oneLine, plural } from '../../text.ts';
+import { clip, oneLine, plural } from '../../text.ts';
 import type { Verdict } from '../../verify/types.ts';
 import { can } from '../abilities.ts';
 import type { JobView } from '../model.ts';
@@ -100,7 +100,7 @@ function attemptRow(view: JobView, attempt: Attempt, selection: Selection): Row 
     selection,
     label: `Attempt ${selection.attempt}`,
     description: attempt.after ? describeAttempt(attempt) : 'interrupted',
-    details: [attempt.agent, stall && `It ${stall}.`, call && oneLine(call.message, 400)]
+    details: [attempt.agent, stall && `It ${stall}.`, call && clip(call.message, 400)]
       .filter(Boolean)
       .join('\n'),
     icon: iconOf(verification),

@@ -5,7 +5,7 @@ import { describePlan, describeSpent, noticesOf, titleOf } from '../../report/jo
 import { planOf, spentOf, startedAtOf } from '../../runs/job.ts';
 import { describeProgress } from '../../tasks/list-policy.ts';
 import type { ListState, TaskState } from '../../tasks/list-state.ts';
-import { oneLine, plural } from '../../text.ts';
+import { clip, oneLine, plural } from '../../text.ts';
 import { abilitiesOf, can } from '../abilities.ts';
 import type { JobView } from '../model.ts';
 import { nextSteps } from '../next-steps.ts';
@@ -84,7 +84,7 @@ function taskRow(view: JobView, state: TaskState, activity?: string): Row {
     selection: { jobId: view.job.id },
     label: oneLine(task.title, 200),
     description: working ? phaseOf(view) : joinFacts([word, attempts > 0 && plural(attempts, 'attempt')]),
-    details: [why, oneLine(task.details, 400)].filter(Boolean).join('\n'),
+    details: [why, clip(task.details, 400)].filter(Boolean).join('\n'),
     icon: working ? ICONS.working : icon,
     context: 'task',
     children: attempts > 0 ? () => runs.flatMap((run) => attemptRows(view, run, activity)) : undefined,

@@ -9,6 +9,8 @@ import { Workbench } from './workbench.js';
 
 /** Long enough to install code-server and Chromium. */
 export const SETUP_TIMEOUT = 20 * 60_000;
+/** A whole editor slows down many times over on a busy machine. */
+const TEST_TIMEOUT = 5 * 60_000;
 
 /**
  * Gives the enclosing `describe` one real VS Code, started with the options of `launchEditor` (or a function
@@ -26,6 +28,9 @@ export function useEditor(options = {}) {
     if (process.platform === 'win32') this.skip(); // code-server has no Windows build.
     this.timeout(SETUP_TIMEOUT);
     Object.assign(editor, await launchEditor(typeof options === 'function' ? await options() : options));
+  });
+  beforeEach(function () {
+    this.currentTest.timeout(TEST_TIMEOUT);
   });
   afterEach(async function () {
     if (this.currentTest.state === 'failed') {
