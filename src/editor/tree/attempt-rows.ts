@@ -148,7 +148,7 @@ function failureRow(view: JobView, failure: Failure, selection: Selection): Omit
     selection,
     label: oneLine(name || message, 200),
     description: joinFacts([
-      file && posix.basename(file) + (line ? `:${line}` : ''),
+      file !== name && file && posix.basename(file) + (line ? `:${line}` : ''),
       name && oneLine(message, 200),
     ]),
     details: [describeFailure(failure), values].filter(Boolean).join('\n'),
