@@ -28,11 +28,15 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
         return await job((workspace ??= await openWorkspace(run, recent.add)));
       } catch (error) {
         // What it remembers may now be ahead of what is on disk.
-        await workspace?.close();
-        workspace = undefined;
+        await forgetWorkspace();
         throw error;
       }
     });
+  }
+
+  async function forgetWorkspace(): Promise<void> {
+    await workspace?.close();
+    workspace = undefined;
   }
 
   return {
@@ -42,6 +46,14 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
         () => withWorkspace((opened) => opened.snapshot(options)),
         options.signal,
       ),
+
+    cover: (path) =>
+      explained(`cover ${path}`, async () => {
+        if (!isInWorkspace(path)) return;
+        await withWorkspace((opened) => opened.keep([toRaw(path)]));
+        // It remembers which files it left out.
+        await inTurn(forgetWorkspace);
+      }),
 
     snapshotFile: (path) =>
       explained(`store ${path}`, async () =>

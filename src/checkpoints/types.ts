@@ -45,6 +45,8 @@ export interface RestoreResult {
 /** The checkpoints of one run. Failures are `RalphError`s with the code `checkpoint`. */
 export interface Checkpoints {
   snapshot(options?: SnapshotOptions): Promise<Checkpoint>;
+  /** Covers this file from now on, even if it is ignored. Does nothing for one outside the workspace. */
+  cover(path: string): Promise<void>;
   /** Stores one file as it is now, and gives its blob id; null if it is not covered. */
   snapshotFile(path: string): Promise<string | null>;
   /** Leaves out a file that was there but not covered on either side. */

@@ -4,7 +4,7 @@ import type { RestoreResult } from '../checkpoints/types.ts';
 import { RalphError } from '../errors.ts';
 import type { ConfirmOverwrite } from '../loop/revert.ts';
 import { addNote, stopJob, tellJob } from '../runs/control.ts';
-import { attemptsOf, type Job, liveJobIds, loadJob } from '../runs/job.ts';
+import { attemptsOf, canResume, type Job, liveJobIds, loadJob } from '../runs/job.ts';
 import { deleteJob, jobWithLatestUndo } from '../runs/retention.ts';
 import { describeTarget, revertJob, undoRevert } from '../runs/revert.ts';
 import { openWorkspace, type Workspace } from '../runs/workspace.ts';
@@ -30,6 +30,8 @@ export async function pause(options: RunOption): Promise<void> {
 
 export async function note(text: string, options: RunOption): Promise<void> {
   const { workspace, id } = await liveOrLatest(options);
+  if (!canResume(await loadJob(workspace, id)))
+    throw new RalphError('usage', `Run ${id} is finished, so it has no next prompt.`);
   await addNote(workspace, id, { text });
   print(`The note goes into the next prompt of run ${id}.`);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { CommanderError } from 'commander';
-import { RalphError } from '../errors.ts';
+import { isSystemError, RalphError } from '../errors.ts';
 import { EXIT_CODES, USAGE_EXIT_CODE } from './exit-codes.ts';
 import { tell } from './output.ts';
 import { program } from './program.ts';
@@ -16,7 +16,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : USAGE_EXIT_CODE;
-  } else if (error instanceof RalphError || (error instanceof Error && 'syscall' in error)) {
+  } else if (error instanceof RalphError || isSystemError(error)) {
     tell(`error: ${error.message}`);
     process.exitCode = USAGE_EXIT_CODE;
   } else {

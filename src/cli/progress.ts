@@ -17,10 +17,17 @@ const MARKS: Record<Verdict['status'], string> = { passed: '✓', failed: '✗',
 /** A line that is too long is cut by the terminal, which alone knows how wide each character is. */
 const [WRAP_OFF, WRAP_ON, CLEAR_LINE] = ['\x1b[?7l', '\x1b[?7h', '\r\x1b[K'];
 
+export interface Progress {
+  host: Host;
+  say: (lines: string[]) => void;
+  close(): void;
+}
+
 /** Plain lines on stderr for each thing that happens, and on a terminal, a live status line below them. */
-export function showProgress(): { host: Host; close(): void } {
+export function showProgress(earlierRuns: RunState[]): Progress {
   const interactive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const told = new Set<string>();
+  const runs = new Map(earlierRuns.map((run) => [run.id, run]));
   let current: RunState | undefined;
   let detail = '';
   let frame = 0;
@@ -35,6 +42,11 @@ export function showProgress(): { host: Host; close(): void } {
     );
   }
 
+  /** As `diff`, `log` and `revert` count them: on through the tasks of a list. */
+  function attemptsSoFar(): number {
+    return [...runs.values()].reduce((sum, { attempts }) => sum + attempts.length, 0);
+  }
+
   function say(lines: string[]): void {
     if (lines.length === 0) return;
     clear();
@@ -42,11 +54,14 @@ export function showProgress(): { host: Host; close(): void } {
   }
 
   return {
+    say,
     host: {
       onEvent(event, run) {
         if (current?.id !== run.id && run.id.includes('/'))
           say(['', run.plan.task ? `Task: ${run.plan.task.title}` : 'All checks']);
         current = run;
+        runs.set(run.id, run);
+        if (event.type === 'attempt_started') say([`\nAttempt ${attemptsSoFar()}: ${event.agent}`]);
         if (event.type !== 'agent_step') detail = '';
         const notices = noticesOf(run).filter((notice) => !told.has(notice));
         for (const notice of notices) told.add(notice);
@@ -68,8 +83,6 @@ export function showProgress(): { host: Host; close(): void } {
 function linesFor(event: RunEventBody, run: RunState): string[] {
   const attempt = run.attempts.at(-1);
   switch (event.type) {
-    case 'attempt_started':
-      return [`\nAttempt ${attempt!.number}: ${event.agent}`];
     case 'agent_finished': {
       const { error, denials } = event.result;
       const denied = denials.map(

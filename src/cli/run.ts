@@ -1,8 +1,8 @@
 import type { AgentChoice } from '../config/schema.ts';
+import type { RunState } from '../loop/state.ts';
 import { describePlan } from '../report/job.ts';
 import { jobAsJson } from '../report/json.ts';
 import { tellJob } from '../runs/control.ts';
-import type { Host } from '../runs/drive.ts';
 import { canResume, endingOf, type Job, liveJobIds, loadJob } from '../runs/job.ts';
 import { type JobPlan, preflight } from '../runs/preflight.ts';
 import { type LiveJob, resumeJob, startJob } from '../runs/start.ts';
@@ -10,7 +10,7 @@ import { openWorkspace } from '../runs/workspace.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { budgetFrom, type BudgetOptions, type RunOption } from './options.ts';
 import { print, printJson, tell } from './output.ts';
-import { showProgress } from './progress.ts';
+import { type Progress, showProgress } from './progress.ts';
 import { describeOutcome } from './summary.ts';
 
 interface RunningOptions extends BudgetOptions {
@@ -52,9 +52,9 @@ export async function run(goal: string | undefined, options: StartOptions): Prom
     },
   });
 
-  const job = await follow(async (host) => {
+  const job = await follow([], async ({ host, say }) => {
     const live = await startJob(workspace, plan, host);
-    announce(live.id, plan);
+    say(announcement(live.id, plan));
     return live;
   });
   conclude(job, options);
@@ -76,27 +76,29 @@ export async function resume(
 
   const { allow, bypassPermissions, acceptChanges } = options;
   const amendments = { budget: budgetFrom(options), allow, bypassPermissions, acceptChanges };
-  conclude(await follow((host) => resumeJob(workspace, job, amendments, host)), options);
+  conclude(await follow(job.runs, ({ host }) => resumeJob(workspace, job, amendments, host)), options);
 }
 
-async function follow(begin: (host: Host) => Promise<LiveJob>): Promise<Job> {
+async function follow(
+  earlierRuns: RunState[],
+  begin: (progress: Progress) => Promise<LiveJob>,
+): Promise<Job> {
   const stopper = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopper.abort());
-  const progress = showProgress();
+  const progress = showProgress(earlierRuns);
   try {
-    return await (
-      await begin({ ...progress.host, signal: stopper.signal })
-    ).finished;
+    const live = await begin({ ...progress, host: { ...progress.host, signal: stopper.signal } });
+    return await live.finished;
   } finally {
     progress.close();
   }
 }
 
-function announce(id: string, { run: plan, list, worktree }: JobPlan): void {
+function announcement(id: string, { run: plan, list, worktree }: JobPlan): string[] {
   const rows = [['Run', id], ...describePlan(plan)];
   if (list) rows.push(['Tasks', list.file]);
   if (worktree?.setup) rows.push(['Set-up', `${worktree.setup}, in a new worktree`]);
-  for (const [label = '', value] of rows) tell(`${label.padEnd(8)}${value}`);
+  return rows.map(([label = '', value]) => `${label.padEnd(8)}${value}`);
 }
 
 function conclude(job: Job, { json }: RunningOptions): void {

@@ -1,8 +1,15 @@
-import { remaining } from '../loop/budget.ts';
+import { topUp } from '../loop/budget.ts';
 import type { Ending } from '../loop/ending.ts';
 import { betterAttempt, handoverOf } from '../report/handover.ts';
-import { endingOf, type Job, planOf, spentOf } from '../runs/job.ts';
+import { endingOf, isReverted, type Job, planOf } from '../runs/job.ts';
 import { quoted } from './progress.ts';
+
+const BUDGET_FLAGS: Record<string, string> = {
+  attempts: '--max-attempts',
+  minutes: '--max-minutes',
+  usd: '--max-cost',
+  tokens: '--max-tokens',
+};
 
 /** The hand-over, and the commands that take it further. */
 export function describeOutcome(job: Job, live: boolean): string {
@@ -21,29 +28,22 @@ function nextSteps(job: Job): string[] {
   const steps = [
     ...waysToGoOn(job, endingOf(job)),
     best && !best.isCurrent && [`revert ${best.number}`, 'go back to the best attempt'],
-    worktree && [`worktree apply --run ${job.id}`, `or keep, or discard; it is at ${worktree.root}`],
+    worktree && ['worktree apply', `or keep, or discard; it is at ${worktree.root}`],
   ];
-  return steps.flatMap((step) => (step ? `ralph-loop ${step[0]}   # ${step[1]}` : []));
+  // Several runs in worktrees can go at once, so the latest may be another.
+  const which = worktree ? ` --run ${job.id}` : '';
+  return steps.flatMap((step) => (step ? `ralph-loop ${step[0]}${which}   # ${step[1]}` : []));
 }
 
 function waysToGoOn(job: Job, ending: Ending | null): [command: string, purpose: string][] {
-  const { budget } = planOf(job);
   const denials = job.runs.at(-1)?.attempts.at(-1)?.call?.denials ?? [];
   switch (ending?.cause ?? ending?.reason) {
     case 'verification_passed':
-      return [];
+      return isReverted(job) ? [['resume', 'check the files again, and go on from there']] : [];
     case 'attempt_budget':
-      return [[`resume --max-attempts ${budget.attempts * 2}`, 'continue with more']];
     case 'time_budget':
-      return [[`resume --max-minutes ${Math.ceil(budget.minutes * 2)}`, 'continue with more']];
-    case 'cost_budget': {
-      const { usd, unpricedTokens } = spentOf(job);
-      const flag =
-        remaining(budget, spentOf(job)).usd <= 0
-          ? `--max-cost ${Math.ceil(usd! + budget.usd)}`
-          : `--max-tokens ${unpricedTokens + budget.tokens}`;
-      return [[`resume ${flag}`, 'continue with more']];
-    }
+    case 'cost_budget':
+      return [[['resume', ...flagsForMore(job)].join(' '), 'continue with more']];
     case 'blocked':
       return [
         ['note "YOUR ANSWER"', 'answer the agent'],
@@ -64,4 +64,9 @@ function waysToGoOn(job: Job, ending: Ending | null): [command: string, purpose:
     default:
       return [['resume', 'go on']];
   }
+}
+
+function flagsForMore(job: Job): string[] {
+  const totals = Object.entries(topUp(planOf(job).budget, job.runs.at(-1)!.spent));
+  return totals.map(([key, total]) => `${BUDGET_FLAGS[key]} ${Math.ceil(total)}`);
 }

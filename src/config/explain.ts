@@ -90,7 +90,8 @@ function suggestKey(path: Path): string {
     return { suggestion: nearby ? known.at(-1) : known.join('.'), nearby, cost: cost + (nearby ? 0 : 0.5) };
   });
   const best = scored.reduce((a, b) => (b.cost < a.cost ? b : a));
-  if (best.cost < 3) return ` Did you mean "${best.suggestion}"?`;
+  // Any two short words are close.
+  if (best.cost < Math.min(3, typed.length / 2 + 0.5)) return ` Did you mean "${best.suggestion}"?`;
   const siblings = new Set(scored.filter(({ nearby }) => nearby).map(({ suggestion }) => suggestion));
   return ` The keys here are ${[...siblings].join(', ')}.`;
 }

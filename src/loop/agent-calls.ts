@@ -72,10 +72,13 @@ export async function callAgent(loop: Loop, why: string): Promise<void> {
 export async function askAgent(loop: Loop, purpose: CallPurpose, prompt: string): Promise<string | null> {
   const op = `${purpose}-${loop.run.attempts.length}`;
   const mask = createMasker();
+  // A judge is a check, which runs whatever has been spent.
+  const usdLeft = purpose === 'judge' ? Infinity : remaining(loop.run.plan.budget, loop.run.spent).usd;
   await loop.record({ type: 'call_started', op, purpose });
   const { message, usage, error } = await currentAgent(loop).call({
     ...sharedRequest(loop),
     ...TEXT_CALL,
+    maxUsd: Math.min(TEXT_CALL.maxUsd, usdLeft),
     prompt: mask(prompt),
     mode: 'text',
     onActivity() {},

@@ -1,4 +1,4 @@
-import { messageOf, RalphError } from '../errors.ts';
+import { isSystemError, messageOf, RalphError } from '../errors.ts';
 
 export type EndReason =
   | 'verification_passed'
@@ -42,7 +42,8 @@ export function needsPerson(cause: HumanCause, message: string): Ending {
 /** The ending for an error that no step expected. It is never shown to the agent. */
 export function endingFor(error: unknown, signal: AbortSignal): Ending {
   if (signal.aborted) return CANCELLED;
-  const fromTheSystem = error instanceof Error && 'syscall' in error;
-  if (fromTheSystem || error instanceof RalphError) return needsPerson('setup', error.message);
+  if (error instanceof RalphError) return needsPerson('setup', error.message);
+  if (isSystemError(error))
+    return needsPerson('setup', `Ralph could not read or write a file: ${error.message}`);
   return { reason: 'internal_error', message: `This is a bug in Ralph: ${messageOf(error)}` };
 }

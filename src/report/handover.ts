@@ -1,7 +1,7 @@
 import type { Failure } from '../digest/types.ts';
 import { bestAttempt, failing, latestVerification } from '../loop/queries.ts';
 import type { RunState } from '../loop/state.ts';
-import { attemptsOf, endingOf, type Job, spentOf } from '../runs/job.ts';
+import { attemptsOf, endingOf, isReverted, type Job, spentOf } from '../runs/job.ts';
 import { oneLine, someOf } from '../text.ts';
 import type { Verdict } from '../verify/types.ts';
 import { describeVerification } from './attempt.ts';
@@ -18,7 +18,6 @@ export interface Handover {
 const MAX_ITEMS = 10;
 
 export function handoverOf(job: Job, live = false): Handover {
-  const ending = endingOf(job);
   const run = job.runs.at(-1);
   const best = betterAttempt(job);
   const summary =
@@ -39,7 +38,7 @@ export function handoverOf(job: Job, live = false): Handover {
   ];
   return {
     title: titleOf(job),
-    outcome: `${headline(ending, live)}. ${ending?.message ?? ''}`.trim(),
+    outcome: describeEnding(job, live),
     spent: describeSpent(spentOf(job)),
     sections: sections.filter(({ items }) => items.length > 0),
   };
@@ -62,6 +61,13 @@ export function betterAttempt(job: Job): { number: number; outcome: string; isCu
   const { number } = attemptsOf(job).find(({ attempt }) => attempt === best)!;
   const isCurrent = best.after?.fingerprint === (run.tree ?? run.attempts.at(-1)?.after)?.fingerprint;
   return { number, outcome: describeVerification(best.verification!), isCurrent };
+}
+
+function describeEnding(job: Job, live: boolean): string {
+  const ending = endingOf(job);
+  const [title, message] = [headline(ending, live), ending?.message ?? ''];
+  const outcome = message.startsWith(title) ? message : `${title}. ${message}`.trim();
+  return isReverted(job) ? `${outcome} Files have been reverted since, and not checked again.` : outcome;
 }
 
 function tasksWith({ list }: Job, statuses: string[]): string[] {

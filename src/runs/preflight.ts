@@ -1,3 +1,4 @@
+import { realpath } from 'node:fs/promises';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { detectAgents } from '../agents/registry.ts';
 import type { AgentPreferences } from '../agents/types.ts';
@@ -107,7 +108,13 @@ async function resolveWork(
 async function resolveList(root: string, name: string, commit: boolean): Promise<JobPlan['list']> {
   const absolute = resolve(root, name);
   const tasks = await readTasks(absolute);
-  return { file: relative(root, absolute).split(sep).join('/'), tasks, commit };
+  return {
+    file: relative(root, await realpath(absolute))
+      .split(sep)
+      .join('/'),
+    tasks,
+    commit,
+  };
 }
 
 async function resolveCriteria(

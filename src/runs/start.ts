@@ -1,11 +1,12 @@
 import { agentLabel, createAgent } from '../agents/registry.ts';
 import type { Agent } from '../agents/types.ts';
 import { RalphError } from '../errors.ts';
+import { type Ending, endingFor, needsPerson } from '../loop/ending.ts';
 import type { Amendments, RunPlan } from '../loop/plan.ts';
 import { createList, driveList } from '../tasks/list-runner.ts';
 import { planWorktree, prepareWorktree, recordWorktree } from '../worktrees/create.ts';
 import { createRun, driveRun, type Host, type LiveSession } from './drive.ts';
-import { canResume, type Job, loadJob, newJobId, planOf, rootOf } from './job.ts';
+import { canResume, type Job, JobReader, loadJob, newJobId, planOf, rootOf } from './job.ts';
 import { Mailroom } from './mailroom.ts';
 import type { JobPlan } from './preflight.ts';
 import { pruneJobs } from './retention.ts';
@@ -29,7 +30,7 @@ export async function startJob(workspace: Workspace, plan: JobPlan, host: Host):
     if (worktree) await recordWorktree(workspace, id, worktree);
     if (plan.list) await createList(session, { ...plan.list, run: plan.run });
     else await createRun(session, id, plan.run);
-    return { isList: plan.list !== null };
+    return loadJob(workspace, id);
   });
 }
 
@@ -43,14 +44,15 @@ export async function resumeJob(
   if (!canResume(job)) throw new RalphError('usage', `Run ${job.id} is finished. Start a new one.`);
   const agents = await createAgents(workspace, planOf(job), host);
   const session = await openSession(workspace, job.id, rootOf(workspace, job), true);
-  return goLive(session, agents, host, async () => ({ isList: job.list !== null, resume: amendments }));
+  return goLive(session, agents, host, () => loadJob(workspace, job.id), amendments);
 }
 
 async function goLive(
   session: Session,
   agents: Agent[],
   host: Host,
-  begin: () => Promise<{ isList: boolean; resume?: Amendments }>,
+  begin: () => Promise<Job>,
+  resume?: Amendments,
 ): Promise<LiveJob> {
   const { workspace, jobId } = session;
   const mailroom = new Mailroom(inboxFolder(workspace, jobId));
@@ -65,7 +67,7 @@ async function goLive(
   };
   const close = (): Promise<void> => mailroom.close().finally(() => session.close());
 
-  const { isList, resume } = await mailroom
+  const begun = await mailroom
     .open()
     .then(begin)
     .catch(async (error: unknown) => {
@@ -74,13 +76,30 @@ async function goLive(
     });
 
   async function finish(): Promise<Job> {
-    await (isList ? driveList(live, resume) : driveRun(live, jobId, { resume })).finally(close);
-    const job = await loadJob(workspace, jobId);
+    const driving = begun.list ? driveList(live, resume) : driveRun(live, jobId, { resume });
+    const failure = await driving.then(
+      () => null,
+      (error: unknown) => endingFor(error, signal),
+    );
+    await close();
+
+    const recorded = await new JobReader(workspace, jobId).read();
+    const job = recorded ?? begun;
+    const unrecorded = recorded ? failure : recordsDeleted(workspace);
+    // The journal itself is what failed, so only the caller hears of this ending.
+    if (unrecorded) (job.list ?? job.runs[0]!).ending = unrecorded;
     // Tidying up is no part of this job's result, and is tried again after the next.
     await pruneJobs(workspace).catch(() => {});
     return job;
   }
   return { id: jobId, finished: finish() };
+}
+
+function recordsDeleted({ storage }: Workspace): Ending {
+  return needsPerson(
+    'setup',
+    `${storage} was deleted during the run, perhaps by the agent. It held the journal and the checkpoints, so this run cannot be reverted or resumed.`,
+  );
 }
 
 async function createAgents({ root }: Workspace, plan: RunPlan, host: Host): Promise<Agent[]> {

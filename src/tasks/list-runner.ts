@@ -42,6 +42,8 @@ async function takeTasks(session: LiveSession, journal: ListJournal, resume?: Am
   const wasClosing = list.ending !== null && list.open?.task === null;
   if (resume) await journal.append({ type: 'list_resumed', ...resume });
   await session.prepare();
+  // Task files are often ignored, and their ticks must still be reverted and applied with the work.
+  await session.checkpoints.cover(list.plan.file);
   if (wasClosing || (await lostItsFooting(session, list, await readRuns())))
     await followFile(session, journal);
 

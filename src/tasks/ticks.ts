@@ -48,7 +48,7 @@ export async function changedTasks(root: string, list: ListState): Promise<Task[
     : tasks;
 }
 
-/** An ignored file is in no checkpoint, and then the list's own record has to do. */
+/** A file outside the workspace is in no checkpoint, and then the list's own record has to do. */
 async function tasksBeforeCall({ run, checkpoints }: RunFiles, { plan, tasks }: ListState): Promise<Task[]> {
   const saved = run.saves.get(plan.file);
   const bytes = saved

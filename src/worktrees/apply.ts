@@ -30,6 +30,7 @@ export function applyWorktree(workspace: Workspace, jobId: string): Promise<Appl
       if (!start || !final) throw new RalphError('worktree', `Run ${jobId} has no changes to apply.`);
       if (!closed) refuseToLose(start, final, journal.state.root);
 
+      if (job.list) await checkpoints.cover(job.list.plan.file);
       const changes = await checkpoints.changes(start.id, final.id);
       const byAgent = new Set(attemptsOf(job).flatMap(({ attempt }) => pathsOf(attempt.changes)));
       // What the agent wrote in a folder such as `build` may well be source.

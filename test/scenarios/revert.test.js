@@ -287,6 +287,13 @@ describe('revert, through the CLI', () => {
     assert.match(json.message, /checkpoint/);
   });
 
+  it('says so, and stops for a person, when its own records are deleted', async () => {
+    const project = scriptedProject(({ fs }) => fs.rmSync('.git', { recursive: true, maxRetries: 3 }));
+    const { code, json } = await project.run();
+    assert.deepEqual([code, json.reason, project.agent.calls().length], [3, 'requires_human', 1]);
+    assert.match(json.message, /was deleted during the run/);
+  });
+
   it('R15: undoes a revert that was killed half-way', async () => {
     const project = scriptedProject(({ write }) => {
       for (let index = 0; index < 1500; index++) write(`many/${index}.txt`, `${index}`);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { killedAtEvent } from '../support/crash.js';
 import { eventually, git, read, writeFiles } from '../support/files.js';
@@ -311,5 +311,24 @@ describe('task lists', () => {
     rmSync(join(project.root, '.git'), { recursive: true });
     const { code, stderr } = await project.run();
     assert.deepEqual([code, stderr], [2, 'error: "commitTasks" needs a git repository.\n']);
+  });
+
+  it('reverts and applies the ticks of an ignored task file, named through a link', async () => {
+    const project = listProject('.gitignore', 'plans\n', { count: 1, config: { tasks: 'PRD.md' } });
+    writeFiles(project.root, { 'plans/today.md': '- [ ] Part 1\n', 'plans/private.md': '' });
+    symlinkSync('plans/today.md', join(project.root, 'PRD.md'));
+    await project.run();
+    await project.ralph('revert', '0');
+    assert.equal(read(project.root, 'PRD.md'), '- [ ] Part 1\n');
+    assert.match((await project.ralph('status')).stdout, /reverted since/);
+
+    await project.run('--worktree');
+    assert.match((await project.ralph('worktree', 'apply')).stdout, /Applied 2 files/);
+    assert.equal(read(project.root, 'PRD.md'), '- [x] Part 1\n');
+  });
+
+  it('numbers attempts in its progress as diff and revert do', async () => {
+    const project = await interruptedList('SIGTERM');
+    assert.deepEqual((await project.resume()).stderr.match(/^Attempt \d/gm), ['Attempt 3', 'Attempt 4']);
   });
 });
