@@ -32,7 +32,7 @@ export async function commandAgent(command: string, label: string, root: string)
     const message = withoutEcho(output, request.prompt).slice(-MAX_MESSAGE).trim();
     const result = { message, usage: null, denials: [] };
     if (exit.exitCode === 0 || exit.ending === 'cancelled') return result;
-    return { ...result, error: errorOf(label, exit, request) };
+    return { ...result, error: errorOf(label, exit, message, request) };
   }
 }
 
@@ -41,10 +41,13 @@ function withoutEcho(output: string, prompt: string): string {
   return tidy(output).replaceAll(tidy(prompt).trim(), '');
 }
 
-/** A command may wrap an agent CLI. Only its last words on stderr count, as a tool's output may come before. */
-function errorOf(label: string, exit: Exit, request: AgentRequest): AgentError {
+/**
+ * A command may wrap an agent CLI. Only its last words on stderr count, or else the only line that it
+ * printed, since anything more may be a tool's output.
+ */
+function errorOf(label: string, exit: Exit, message: string, request: AgentRequest): AgentError {
   const error = exitError(label, exit, request);
-  const text = exit.stderr.at(-1)?.trim();
+  const text = exit.stderr.at(-1)?.trim() ?? (message.includes('\n') ? '' : message);
   if (error.kind !== 'crashed' || !text || request.prompt.includes(text)) return error;
   const classified = classify({ text }, { label, signIn: 'Sign in to the agent, then resume.' });
   return classified.kind === 'crashed' ? error : classified;

@@ -19,7 +19,7 @@ import { stopJob } from './control.ts';
 import { findAttempt, type Job, loadJob } from './job.ts';
 import { rememberUndo } from './retention.ts';
 import { withRun, withSession } from './session.ts';
-import type { Workspace } from './workspace.ts';
+import { logFolder, type Workspace } from './workspace.ts';
 
 /** Attempts are counted through the whole job. After attempt 0 is before the run. */
 export interface RevertTarget {
@@ -104,7 +104,8 @@ async function withSettledJob<T>(
       await files.noticeCrash();
       if (files.run.attempts.at(-1)?.after === null) {
         // A task file that the agent broke must not stand in the way of the revert that mends it.
-        if (job.list) await takeBackTicks(files, job.list).catch(() => {});
+        if (job.list)
+          await takeBackTicks(files, job.list, logFolder(workspace, files.run.id)).catch(() => {});
         await checkpointAttempt(files);
       }
       return work(files, { ...job, runs: job.runs.with(-1, files.run) });

@@ -89,7 +89,7 @@ async function finishOpenRun(
     ? { ending: existing.ending! }
     : await driveRun(session, runId, {
         resume: existing && (resume ?? {}),
-        afterCall: (loop) => takeBackTicks(loop, list),
+        afterCall: (loop) => takeBackTicks(loop, list, loop.logFolder),
       });
 
   if (ending.reason === 'verification_passed') {

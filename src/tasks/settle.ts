@@ -37,10 +37,15 @@ export function setAside(session: Session, runId: string, ending: Ending): Promi
     const [first] = files.run.attempts;
     const kept = first ? await takeOut(files, 'set_aside', first) : [];
     return (
-      ending.message +
+      reasonFor(ending) +
       (kept.length > 0 ? ` Left in place, as they also hold other edits: ${someOf(kept)}.` : '')
     );
   });
+}
+
+function reasonFor({ cause, message }: Ending): string {
+  if (cause === 'blocked') return `The agent asks (answer with a note): ${message}`;
+  return cause === 'nothing_changed' ? `${message} If the task is already done, tick it.` : message;
 }
 
 async function tick(files: RunFiles, path: string, task: Task): Promise<void> {

@@ -1,5 +1,7 @@
-import { resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import { RalphError } from '../errors.ts';
+import { createMasker } from '../logs/mask.ts';
 import type { RunFiles } from '../loop/context.ts';
 import { parseTasks, readTasks, setTaskDone } from './files/task-file.ts';
 import type { Task } from './files/types.ts';
@@ -9,7 +11,7 @@ import { isDone, type ListState } from './list-state.ts';
  * Takes back the agent's ticks. It may add tasks and notes, but if it drops a task, changes what one needs
  * or breaks the file, the whole file is put back.
  */
-export async function takeBackTicks(files: RunFiles, list: ListState): Promise<void> {
+export async function takeBackTicks(files: RunFiles, list: ListState, logFolder: string): Promise<void> {
   const { root, run, checkpoints } = files;
   const { file } = list.plan;
   if (run.saves.has(file) && run.saves.get(file) === (await checkpoints.snapshotFile(file))) return;
@@ -20,21 +22,8 @@ export async function takeBackTicks(files: RunFiles, list: ListState): Promise<v
   for (const { id, done } of now ?? [])
     if (done !== ticked.has(id)) await setTaskDone(resolve(root, file), id, !done);
 
-  const terms = new Set(now?.map(termsOf));
-  if (theUsers.every((task) => terms.has(termsOf(task)))) return;
-
-  const current = await checkpoints.snapshot();
-  const mayRestore = !run.saves.has(file) && run.attempts.at(-1)!.cutOffAt === null;
-  const { restored } = await checkpoints.restore(
-    run.attempts.at(-1)!.before.id,
-    current.id,
-    mayRestore ? [file] : [],
-  );
-  if (restored.length === 0)
-    throw new RalphError(
-      'tasks',
-      `Tasks in ${file} were removed or changed during the agent's call. Put them back, and resume.`,
-    );
+  const byId = new Map(now?.map((task) => [task.id, task]));
+  if (!theUsers.every((task) => asksNoLess(byId.get(task.id), task))) await putBack(files, file, logFolder);
 }
 
 /** The tasks in the file, if they are no longer what the list holds. */
@@ -46,6 +35,36 @@ export async function changedTasks(root: string, list: ListState): Promise<Task[
   return tasks.length === known.size && tasks.every((task) => known.has(essence(task, task.done)))
     ? null
     : tasks;
+}
+
+/** The edit may be the user's, made where Ralph hears of no saves, so a copy of it is kept. */
+async function putBack(files: RunFiles, file: string, logFolder: string): Promise<void> {
+  const { run, checkpoints } = files;
+  const attempt = run.attempts.at(-1)!;
+  const problem = `Tasks in ${file} were removed or changed during the agent's call`;
+  const current = await checkpoints.snapshot();
+  const edited = await checkpoints.readFile(current.id, file);
+  const copy = join(logFolder, `attempt-${attempt.number}.${basename(file)}`);
+  if (edited) await writeFile(copy, createMasker()(edited.toString()));
+
+  const mayRestore = !run.saves.has(file) && attempt.cutOffAt === null;
+  const { restored } = await checkpoints.restore(attempt.before.id, current.id, mayRestore ? [file] : []);
+  if (restored.length === 0)
+    throw new RalphError('tasks', `${problem}. Make the file say what you want, and resume.`);
+  const kept = edited ? ` The edited version is in ${copy}` : '';
+  await files.record({ type: 'notice', text: `${problem}, so the file was put back.${kept}` });
+}
+
+function asksNoLess(now: Task | undefined, before: Task): boolean {
+  if (!now || termsOf(now) !== termsOf(before)) return false;
+  const demands = demandsOf(now).join('\n');
+  return before.done || demandsOf(before).every((line) => demands.includes(line));
+}
+
+/** A task's own words, without its notes and the marks of its nested checkboxes. */
+function demandsOf({ title, details }: Task): string[] {
+  const [demands = ''] = details.split(/^Notes:$/m);
+  return [title, ...demands.split('\n')].map((line) => line.replace(/\[.\]/, '').trim());
 }
 
 /** A file outside the workspace is in no checkpoint, and then the list's own record has to do. */

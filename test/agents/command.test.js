@@ -42,7 +42,8 @@ describe('a command as the agent', () => {
     'exit 1': 'crashed',
     'kill -9 $$': 'crashed',
     'true; no-such-program': 'setup',
-    'echo "Prompt is too long"; exit 1': 'crashed',
+    'echo "Prompt is too long"; exit 1': 'context_full',
+    'echo "The log says:"; echo "Invalid API key"; exit 1': 'crashed',
     'echo "You\'ve hit your usage limit." >&2; exit 1': 'usage_limit',
     'echo "You\'ve hit your usage limit." >&2': undefined,
   };

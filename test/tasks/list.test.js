@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { killedAtEvent } from '../support/crash.js';
 import { eventually, git, read, writeFiles } from '../support/files.js';
@@ -330,5 +330,21 @@ describe('task lists', () => {
   it('numbers attempts in its progress as diff and revert do', async () => {
     const project = await interruptedList('SIGTERM');
     assert.deepEqual((await project.resume()).stderr.match(/^Attempt \d/gm), ['Attempt 3', 'Attempt 4']);
+  });
+
+  it("puts back a task's words that the agent took out, keeps a copy, and lets it add notes", async () => {
+    const script = ({ call, read, write }) => {
+      const [from, to] = call === 1 ? ['  Must be fast.\n', ''] : ['[ ] Step', '[x] Step, with a cache'];
+      write('PRD.md', read('PRD.md').replace(from, to));
+      write(`part${call}.txt`, '');
+      return '<promise>Done</promise>';
+    };
+    const text = '- [ ] Part 1\n- [ ] Part 2\n  Must be fast.\n  - [ ] Step\n';
+    const project = listProject('PRD.md', text, { count: 2, script });
+    const { code, json } = await project.run();
+    assert.equal(code, 0);
+    assert.match(project.agent.prompts()[1], /Must be fast/);
+    assert.match(read(project.root, 'PRD.md'), /with a cache/);
+    assert.doesNotMatch(readFileSync(/version is in (.*)/.exec(json.notices[0])[1], 'utf8'), /fast/);
   });
 });
