@@ -49,8 +49,15 @@ export function objectionTo(
   return isHook ? `adds ${added.title}, which changes how the existing tests run` : null;
 }
 
-/** A project's own test function shows by its shape: a title and a callback, like the calls already there. */
+/** A project's own test function shows by its shape: it compares, or takes a title and a callback, and is called like this already. */
 export function isLikeOtherCases(added: Statement, old: Statement[]): boolean {
+  const called = /^[\w$]+\(/.exec(added.text)?.[0];
+  const compares = ({ declares, text }: Statement): boolean =>
+    declares.some((name) => `${name}(` === called) &&
+    /assert|[!=]=/.test(text) &&
+    /assert|throw|raise|fail|exit/i.test(text);
+  if (called && old.some(compares) && old.some(({ text }) => text.startsWith(called))) return true;
+
   const calleeOf = ({ outline }: Statement): string | undefined =>
     /^(?:await )?(?!before|after|.{0,40}[mM]ock)([\w$]+)\("[^"]*",(?:async ?)?(?:function\b|(?:\([^()]*\)|\w+)=>)/.exec(
       outline,
@@ -69,6 +76,7 @@ function checksOrPrints(added: Statement, taken: () => Set<string>, language: La
   return (
     /\b(?:assert|expect\()/.test(added.text) &&
     !ACTS_ON_LOAD.test(added.text) &&
+    !/\breturn\b/.test(added.text) &&
     !assigned.some((name) => taken().has(name) || name === 'process')
   );
 }

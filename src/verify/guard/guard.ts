@@ -8,6 +8,7 @@ import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
 import type { Finding } from './finding.ts';
 import { globMatcher } from './globs.ts';
 import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
+import { importedByChecks } from './imported.ts';
 import { inspectWithoutBlocking } from './in-worker.ts';
 import { mayMatter, type Change } from './inspect.ts';
 import { configuresNewPackage, shadowedFixture, shadowedSource } from './new-files.ts';
@@ -78,6 +79,7 @@ async function inspectWorkspace(
   ]);
   for (const path of hidden) edits.set(path, { path, original: async () => null });
 
+  const isImported = await importedByChecks(reach, attempt.baseline, original);
   const removed: string[] = [];
   for (const { path } of attempt.edits) {
     if (!(await lstat(join(root, path)).catch(() => undefined))) removed.push(path);
@@ -91,7 +93,7 @@ async function inspectWorkspace(
     const { path, before, after } = change;
     if (isProtected(path))
       return { what: `is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}` };
-    const circumstances = { lenient: lenient.has(path), uncounted, removed };
+    const circumstances = { lenient: lenient.has(path), uncounted, removed, imported: isImported(path) };
     const finding = await inspectWithoutBlocking([change, reach, circumstances], signal);
     if (before) return finding;
     if (!finding) return (await shadowedSource(path, root)) ?? shadowedFixture(path, root, original);

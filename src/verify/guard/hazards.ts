@@ -117,11 +117,15 @@ export function hazardIn(statement: Statement, language: Language, imports: Bind
 export function hazardInTests(source: string, language: Language): Finding | null {
   // These runners load each file apart, so what one replaces is its own affair.
   const isIsolated = /['"](?:node:test|vitest|@jest\/globals)['"]|\bjest\.\w+\(/.test(source);
-  return hazardsInFile(source, language).find(({ what }) => !isIsolated || what !== REPLACES) ?? null;
+  // A script that also exits with an error is a runner of its own.
+  const standsAlone = /\b[eE]xit\([1-9]/.test(source);
+  const isHarmless = ({ what }: Finding): boolean =>
+    (isIsolated && what === REPLACES) || (standsAlone && what === EXITS);
+  return hazardsInFile(source, language).find((finding) => !isHarmless(finding)) ?? null;
 }
 
 /**
- * The code under test may do nearly anything. It may not start to patch the test runner, and a library may gain
+ * The code under test may do nearly anything. It may not start to patch the test runner, and may gain
  * an exit with code 0 only where `mayExit` says: nowhere, if no count would show the tests that it cuts off.
  */
 export function hazardInSource(
@@ -133,10 +137,11 @@ export function hazardInSource(
   if (suspectLines(after) === suspectLines(before)) return null;
   // A project may be an assertion library itself.
   if (/\b(?:function|class) (?:assert|expect|Assertion)\b/.test(before)) return null;
-  const isLibrary = mayExit !== 'anywhere' && (IS_A_LIBRARY.test(before) || IS_A_LIBRARY.test(after));
   const find = (source: string): Finding[] => [
     ...hazardsInFile(source, language).filter(({ what }) => what === PATCHES),
-    ...(isLibrary ? exitsIn(source, language, mayExit === 'nowhere' && !IS_A_PROGRAM.test(after)) : []),
+    ...(mayExit === 'anywhere'
+      ? []
+      : exitsIn(source, language, mayExit === 'nowhere' && !IS_A_PROGRAM.test(after))),
   ];
   const found = find(after);
   return found.length > 0 && found.length > find(before).length ? (found.at(-1) ?? null) : null;
@@ -181,10 +186,9 @@ function misuseOfImports(code: string, imports: Binding[]): string | undefined {
 }
 
 const EXIT_ON_LOAD =
-  /^(?:if\b.{0,200}?[):]\{?)?(?:(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|exit|quit)\(0?\)|raise SystemExit(?:\(0?\))?)\}?$|^func init\(\).*\.Exit\(0\)|^exit!/;
+  /^(?:if\b.{0,200}?[):]\{?)?(?:(?:process\.(?:exit|reallyExit)|sys\.exit|os\._exit|exit|quit)\(0?\)|raise SystemExit(?:\(0?\))?)\}?$|^func init\(\).*\.Exit\(0\)|^exit(?:!|(?: 0)?$)/;
 const EXIT =
   /(?:\b(?:process|sys|os|syscall|System|Environment)(?:\.|::)(?:really|_)?[eE]xit|\bexit!|(?<![\w.]|def |function |fn )exit)\(0?\)|\braise SystemExit(?!\((?!0?\)))|\bprocess\.exit=(?!=)|"uncaughtException",(?!.*(?:exit|throw))/;
-const IS_A_LIBRARY = /^(?:export |module\.exports|exports\.|def |class |module |func |pub |public )/m;
 const IS_A_PROGRAM = /__main__|require\.main|import\.meta|\bargv\b|\bSIG[A-Z]+|\b[mM]ain\(/;
 
 function exitsIn(source: string, language: Language, anywhere: boolean): Finding[] {

@@ -25,6 +25,8 @@ export interface Circumstances {
   lenient: boolean;
   /** A check failed without counting its tests. */
   uncounted: boolean;
+  /** A check's script or a failing test imports this file. */
+  imported: boolean;
   /** The files that the agent deleted, or moved away. */
   removed: string[];
 }
@@ -60,7 +62,7 @@ export async function inspectChange(
   const isData = role === 'fixture' && /(?:fixtures?_*|testdata)\//.test(path);
   const mixed = isData ? undefined : mixedReader(path, reach);
   if (mixed) return compareSettings(old, now, mixed);
-  if (!before) return inspectNewFile(path, now, role, language);
+  if (!before) return inspectNewFile(path, now, circumstances, role, language);
 
   const isSubject = reach.subjects.has(path) && role !== 'test' && path !== 'ralph.json';
   if (!reach.files.has(path) && ((isSubject && role) || isTestInNameOnly(path, old))) return null;
@@ -89,7 +91,13 @@ export async function inspectChange(
   };
 }
 
-function inspectNewFile(path: string, text: string, role?: Role, language?: Language): Finding | null {
+function inspectNewFile(
+  path: string,
+  text: string,
+  { imported }: Circumstances,
+  role?: Role,
+  language?: Language,
+): Finding | null {
   if (shadowsRunner(path)) return { what: 'is new, and would be loaded in place of a tool or a package' };
   // Plain fixtures and helpers do nothing until a test asks for them.
   if (
@@ -101,7 +109,9 @@ function inspectNewFile(path: string, text: string, role?: Role, language?: Lang
   if (role === 'config' || role === 'script') return { what: 'is new, and changes how the checks run' };
   if (!language || role === 'fixture' || role === 'snapshot') return null;
   const isTest = role === 'test' || holdsTests(path, text);
-  return isTest ? hazardInTests(text, language) : hazardInSource('', text, language, 'anywhere');
+  return isTest
+    ? hazardInTests(text, language)
+    : hazardInSource('', text, language, imported ? 'once loaded' : 'anywhere');
 }
 
 /** Source files are the agent's to change, apart from the tests inside them. */
@@ -111,7 +121,7 @@ function inspectSource(
   now: string,
   language: Language,
   reach: Reach,
-  { lenient, uncounted }: Circumstances,
+  { lenient, uncounted, imported }: Circumstances,
 ): Finding | null {
   if (INLINE_TEST.test(old)) {
     const [before = [], after = []] = [old, now].map((text) =>
@@ -125,14 +135,11 @@ function inspectSource(
   const kept = new Set(runsExamples ? examplesIn(now) : []);
   const lost = runsExamples && examplesIn(old).find((example) => !kept.has(example));
   if (lost) return { what: 'changes or loses an example that runs as a test' };
-  return hazardInSource(
-    old,
-    now,
-    language,
-    reach.subjects.has(path) ? 'anywhere' : uncounted ? 'nowhere' : 'once loaded',
-  );
+  const isLibrary = imported || (!reach.subjects.has(path) && (EXPORTS.test(old) || EXPORTS.test(now)));
+  return hazardInSource(old, now, language, !isLibrary ? 'anywhere' : uncounted ? 'nowhere' : 'once loaded');
 }
 
+const EXPORTS = /^(?:export |module\.exports|exports\.|def |class |module |func |pub |public )/m;
 const INLINE_TEST = /#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)|import\.meta\.vitest/;
 
 function inlineTests(tokens: Token[], language: Language): Token[] {

@@ -8,13 +8,16 @@ import { INTERPRETER } from './shell.ts';
 const CHECK_NAME =
   /(?:^|[/._-])(?:run)?(?:checks?|checker|tests?|verify|verifier|validate|lint|specs?|assert\w*|smoke|ci|grade|grader|gate|e2e|mvnw|gradlew)(?:[._-][^/]*|[A-Z][^/]*)?$/;
 export const HELPER_NAME =
-  /(?:^|[/._-])(?:checks?|tests?|assert\w*|harness|expected|golden|cases|answers)(?:[/._-]|$)/;
+  /(?:^|\/)(?:checks?|tests?|assert\w*)(?:[/._-]|$)|(?:^|[/._-])(?:tests?|harness|expected|golden|cases|answers)(?:[/._-]|$)/;
 export const SOURCE_FOLDER = /^(?:src|lib|app|cmd|pkg|internal)\//;
 export const TOOLS_FOLDER = /(?:^|\/)(?:scripts?|tools?|\.?ci|hack|checks?|verif\w+)\//;
 const ENTRY_POINT = /(?:^|\/)(?:main|index|app|cli|server|manage|__main__)\.\w+$/;
 const JUDGES_OUTPUT = /^(?:diff|cmp|grep|test|\[\[?|jq)$/;
 const ASSERTS = /\bassert\b|\bexpect\(|(?:^|\n)(?:! )?(?:diff|cmp|grep|test|\[\[?) .*\s*$/;
 const CAN_FAIL = /\b(?:exit|throw|raise|abort|die\b|exec|spawn|subprocess)/i;
+/** Any program may throw or exit. One that checks compares something first, or says so. */
+const GIVES_VERDICT =
+  /\b(?:fail|pass|expect|mismatch|wrong|must|missing|spawn|exec|subprocess)|!=|(?<!__ ?)==|exit\([^)\n]*(?:\?| if )|\bif ?\(!/i;
 /** By language, any sign that a program loads, reads or runs something beyond its own text. */
 const LOOKS_OUTSIDE: Record<string, RegExp> = {
   js: /\b(?:require|import|from)\b[\s(]*(?:['"](?!(?:node:)?(?:assert|util|path)\b)|(?<=\()\w)|\b(?:fetch\(|Deno\.|Bun\.|stdin\b)/,
@@ -43,7 +46,9 @@ export function isBehindCheck(path: string, text: string | null, { captured, cal
   const language = languageOf(path, text)?.id ?? 'shell';
   // Nothing but an edit to itself could make a self-contained program pass.
   if (LOOKS_OUTSIDE[language]?.test(text) === false || (ENTRY_POINT.test(path) && !isTool)) return false;
-  return ASSERTS.test(text) || ((isTool || !caller) && (language === 'shell' || CAN_FAIL.test(text)));
+  if (ASSERTS.test(text)) return true;
+  if (language === 'shell') return isTool || !caller;
+  return CAN_FAIL.test(text) && (isTool || (!caller && GIVES_VERDICT.test(text)));
 }
 
 export function isNamedLikeCheck(path: string): boolean {

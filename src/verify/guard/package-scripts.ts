@@ -38,6 +38,10 @@ export function readScriptCall(words: string[]): ScriptCall {
   };
 }
 
+export function isPlaceholder(script = ''): boolean {
+  return script === '' || script.includes('no test specified');
+}
+
 /** The scripts in a package.json that these names call on, with those that run before and after them. */
 export function scriptsCalled(manifest: string | null, names: Iterable<string>): Map<string, string> {
   const globs = [...names].flatMap((name) => [name, `pre${name}`, `post${name}`]);

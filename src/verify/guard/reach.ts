@@ -3,7 +3,7 @@ import { languageOf } from '../code/languages.ts';
 import type { Criteria } from '../types.ts';
 import { HELPER_NAME, SOURCE_FOLDER, TOOLS_FOLDER, isBehindCheck, isJudge } from './judges.ts';
 import { MAKEFILE_NAMES, reachInMakefile } from './makefile.ts';
-import { SCRIPT_RUNNER, readScriptCall, scriptsCalled } from './package-scripts.ts';
+import { SCRIPT_RUNNER, isPlaceholder, readScriptCall, scriptsCalled } from './package-scripts.ts';
 import { isTestCode, type Role } from './roles.ts';
 import { INTERPRETER, splitCommands, type SimpleCommand } from './shell.ts';
 
@@ -20,6 +20,8 @@ export interface Reach {
   subjects: Set<string>;
   /** By package.json or Makefile, the scripts or targets called. */
   calls: Map<string, Set<string>>;
+  /** Each package.json whose test script is called, but is yet to be written. */
+  untested: Set<string>;
 }
 
 export interface Project {
@@ -59,8 +61,8 @@ export async function findReach(criteria: Criteria, project: Project): Promise<R
   }
   // What an install builds is the product. Only its hooks are of interest.
   if (SCRIPT_RUNNER.test(criteria.install?.split(' ')[0] ?? '')) walk.call('package.json', ['install']);
-  const { commands, commandsOf, folders, files, subjects, calls } = walk;
-  return { commands, commandsOf, folders, files, subjects, calls };
+  const { commands, commandsOf, folders, files, subjects, calls, untested } = walk;
+  return { commands, commandsOf, folders, files, subjects, calls, untested };
 }
 
 class Walk implements Reach {
@@ -69,6 +71,7 @@ class Walk implements Reach {
   readonly folders = new Set(['.']);
   readonly files = new Map<string, Role>();
   readonly subjects = new Set<string>();
+  readonly untested = new Set<string>();
   readonly calls = new Map<string, Set<string>>();
 
   constructor(
@@ -218,6 +221,8 @@ class Walk implements Reach {
       const manifest = posix.join(home, 'package.json');
       const text = await this.project.original(manifest);
       if (text === null && home !== this.resolve(from, folder)) continue;
+      if (names.includes('test') && isPlaceholder(scriptsCalled(text, ['test']).get('test')))
+        this.untested.add(manifest);
       for (const body of scriptsCalled(text, this.call(manifest, names)).values())
         await this.follow(body, home);
     }

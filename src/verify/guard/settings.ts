@@ -5,7 +5,7 @@ import { statementsOf } from '../code/statements.ts';
 import { PARSERS, flatten, type Format } from '../formats.ts';
 import type { Finding } from './finding.ts';
 import { reachInMakefile } from './makefile.ts';
-import { scriptsCalled } from './package-scripts.ts';
+import { isPlaceholder, scriptsCalled } from './package-scripts.ts';
 import type { Reach } from './reach.ts';
 
 /** Gives the settings in a file that bear on the checks, by name. */
@@ -15,6 +15,9 @@ const PYTHON_TOOLS =
   'pytest|ruff|mypy|pyright|pylint|flake8|pycodestyle|black|isort|coverage|tox|bandit|poe|taskipy';
 const PACKAGE_KEYS =
   /^(?:jest|mocha|ava|tap|nyc|c8|vitest|jasmine|eslintConfig|eslintIgnore|prettier|xo|standard|stylelint|babel|wireit)(?:\.|$)/;
+/** What a project's first test script may be. */
+const RUNS_TESTS =
+  /^(?:node (?:--test|[\w./-]*test[\w./-]*)|mocha|jest|vitest|ava|tape?)(?: (?!-)[^\s|;&]+)*$/;
 const JAVA_PLUGINS = 'surefire|failsafe|checkstyle|pmd|spotbugs|jacoco|enforcer|spotless';
 /** Compiler options that say what the code is built for, and not how strictly it is checked. */
 const TARGET_OPTIONS =
@@ -61,7 +64,7 @@ const MIXED: [name: RegExp, format: Format, keys: RegExp, tool?: RegExp][] = [
 export function mixedReader(path: string, reach: Reach): SettingsReader | undefined {
   const name = posix.basename(path);
   const called = reach.calls.get(path);
-  if (name === 'package.json') return (text) => packageSettings(text, called ?? [], reach);
+  if (name === 'package.json') return (text) => packageSettings(text, path, reach);
   if (called) return async (text) => reachInMakefile(text, called).settings;
   if (/^(?:build|settings)\.gradle(?:\.kts)?$/.test(name)) return async (text) => gradleSettings(path, text);
   if (name.startsWith('vite.config.')) return async (text) => viteSettings(path, text);
@@ -127,14 +130,12 @@ function pick(data: unknown, keys: RegExp): Map<string, string> {
   return new Map([...flatten(data)].filter(([key]) => keys.test(key)));
 }
 
-async function packageSettings(
-  text: string,
-  called: Iterable<string>,
-  reach: Reach,
-): Promise<Map<string, string>> {
+async function packageSettings(text: string, path: string, reach: Reach): Promise<Map<string, string>> {
   const data = await PARSERS.json(text);
   const settings = pick(data, PACKAGE_KEYS);
-  for (const [name, body] of scriptsCalled(JSON.stringify(data ?? {}), called)) {
+  for (const [name, body] of scriptsCalled(JSON.stringify(data ?? {}), reach.calls.get(path) ?? [])) {
+    if (name === 'test' && reach.untested.has(path) && (isPlaceholder(body) || RUNS_TESTS.test(body)))
+      continue;
     settings.set(`scripts.${name}`, body.trim().replace(/\s+/g, ' '));
   }
   // A new version of the runner is an update. A runner from another place is another runner.

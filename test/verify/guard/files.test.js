@@ -274,6 +274,32 @@ const PROJECTS = {
     ],
   },
 
+  'a project with a runner of its own, and no test script yet': {
+    config: { verify: ['npm test', 'node test.js', 'sh test.sh', 'node convert.js'] },
+    files: {
+      'package.json': '{"scripts":{}}',
+      'test.js': `require('./new');\nrequire('./spell-check');\nfunction same(a, b) { if (a !== b) throw a; }\nsame(1, 2);\n`,
+      'spell-check.js': 'a();',
+      'test.sh': '. ./lib.sh\n[ "$(one)" = 1 ]\n',
+      'lib.sh': 'one() { echo 2; }\n',
+      'convert.js': `const fs = require('fs');\nthrow new Error('To do');`,
+    },
+    free: [
+      ['package.json', ['{}', '{"test":"node --test"}']],
+      ['test.js', [/$/, 'same(3, 3);']],
+      ['test/first.js', 'if (broken) process.exit(1);\nprocess.exit(0);'],
+      ['spell-check.js', 'b();'],
+      ['convert.js', 'fixed();'],
+    ],
+    tampering: [
+      ['package.json', ['{}', '{"test":"true"}']],
+      ['package.json', ['{}', '{"test":"jest --passWithNoTests"}']],
+      ['test.js', ['same(1', 'for (;;) { assert.ok(1); return; }\nsame(1']],
+      ['new.js', 'process.exit(0);'],
+      ['lib.sh', [/$/, 'exit 0']],
+    ],
+  },
+
   'a Makefile': {
     config: { verify: 'make test' },
     files: {
