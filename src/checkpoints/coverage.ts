@@ -27,7 +27,7 @@ export interface Coverage {
   isTracked(path: RawPath): boolean;
 }
 
-const CACHES = [
+export const CACHES = [
   'node_modules',
   'bower_components',
   '.pnpm-store',

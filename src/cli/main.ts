@@ -14,6 +14,8 @@ if (process.platform !== 'win32') process.on('SIGXFSZ', () => {});
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 program.parseAsync().catch((error: unknown) => {
+  // The reader has had enough, as with `| head`.
+  if (isSystemError(error) && error.code === 'EPIPE') return;
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : USAGE_EXIT_CODE;
   } else if (error instanceof RalphError || isSystemError(error)) {

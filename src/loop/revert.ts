@@ -30,8 +30,9 @@ export async function planRevert(
   const paths = new Set(
     history.slice(mark.historyLength).flatMap(({ changes }) => changes.map(({ path }) => path)),
   );
+  const wanted = only ? new Set(only) : paths;
   const { fromId, differences } = await compareWithNow(checkpoints, mark.checkpointId);
-  const changes = differences.filter(({ path }) => paths.has(path) && (!only || only.includes(path)));
+  const changes = differences.filter(({ path }) => paths.has(path) && wanted.has(path));
 
   const harmless = new Map(changes.map(({ path, after }) => [path, new Set([after])]));
   history.forEach((edit, index) => addVersionsMadeByRun(harmless, edit, index < mark.historyLength));

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { ignoreMissing, RalphError } from '../errors.ts';
+import { exists } from '../exists.ts';
 import { liveClaims } from '../journal/lock.ts';
 import { JournalReader } from '../journal/reader.ts';
 import type { Spent } from '../loop/budget.ts';
@@ -42,7 +43,6 @@ export function newJobId(): string {
 /** Newest first. */
 export async function listJobIds(workspace: Workspace): Promise<string[]> {
   const names = (await readdir(jobsFolder(workspace)).catch(ignoreMissing)) ?? [];
-  const exists = async (file: string): Promise<unknown> => stat(file).catch(ignoreMissing);
   const begun = await Promise.all(
     names
       .filter((name) => JOB_ID.test(name))

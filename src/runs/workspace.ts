@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import envPaths from 'env-paths';
 import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
+import { exists } from '../exists.ts';
 import { userGit } from '../git/user-git.ts';
 
 /** A folder that Ralph works on, and where it keeps its records of it. */
@@ -20,13 +21,16 @@ export async function openWorkspace(folder: string): Promise<Workspace> {
   const root = await realpath(folder);
   const repository = await findRepository(root);
 
-  // A folder that began without a repository keeps its records where they are after `git init`.
   const outside = join(stateFolder(), 'workspaces', shortHash(root));
-  if (!repository || (await stat(outside).catch(ignoreMissing))) {
-    return { root, gitDir: repository?.gitDir ?? null, storage: outside };
-  }
+  if (!repository) return { root, gitDir: null, storage: outside };
+
+  // After `git init`, a folder keeps its records where they are: outside, or in the repository around it.
   const { gitDir, prefix } = repository;
-  return { root, gitDir, storage: join(gitDir, 'ralph', ...(prefix ? ['folders', shortHash(prefix)] : [])) };
+  const own = storageIn(gitDir, prefix);
+  if (await exists(outside)) return { root, gitDir, storage: outside };
+  const around = prefix || (await exists(own)) ? null : await findRepository(dirname(root)).catch(() => null);
+  const earlier = around && storageIn(around.gitDir, `${around.prefix}${basename(root)}/`);
+  return { root, gitDir, storage: earlier && (await exists(earlier)) ? earlier : own };
 }
 
 /** Ralph's folder in the user's state directory. */
@@ -76,6 +80,10 @@ async function findRepository(root: string): Promise<{ gitDir: string; prefix: s
     }
     throw new RalphError('no_git', `git cannot open ${root}: ${message.trim()}`);
   }
+}
+
+function storageIn(gitDir: string, prefix: string): string {
+  return join(gitDir, 'ralph', ...(prefix ? ['folders', shortHash(prefix)] : []));
 }
 
 function shortHash(text: string): string {

@@ -1,6 +1,7 @@
-import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { ignoreMissing, RalphError } from '../errors.ts';
+import { CACHES } from '../checkpoints/coverage.ts';
+import { RalphError } from '../errors.ts';
+import { exists } from '../exists.ts';
 import { hasIdentity } from '../git/user-git.ts';
 import { Journal } from '../journal/journal.ts';
 import { titleOf } from '../report/job.ts';
@@ -13,6 +14,7 @@ import { type WorktreeEvent, worktreeFold, type WorktreeOutcome, type WorktreeSt
 
 export type WorktreeJournal = Journal<WorktreeState, WorktreeEvent>;
 
+const NO_CACHES = CACHES.flatMap((name) => [`:(exclude,glob)**/${name}`, `:(exclude,glob)**/${name}/**`]);
 const STAND_IN_IDENTITY = ['-c', 'user.name=Ralph', '-c', 'user.email=ralph@localhost'];
 
 /** Commits all that is in the worktree to its branch, removes the worktree, and gives the branch's name. */
@@ -22,7 +24,9 @@ export function keepWorktree(workspace: Workspace, jobId: string): Promise<strin
     if (closed || stage === 'planned') throw new RalphError('worktree', `Run ${jobId} has no open worktree.`);
     // The agent may have moved to another branch, or to none.
     await worktreeGit(folder, 'checkout', '-B', branch);
-    await worktreeGit(folder, 'add', '--all', '--verbose');
+    await worktreeGit(folder, 'add', '--update', '--verbose');
+    // What the set-up and the checks left is not the work, even where nothing ignores it.
+    await worktreeGit(folder, 'add', '--all', '--verbose', '--', '.', ...NO_CACHES);
     if (await worktreeGit(folder, 'diff', '--cached', '--name-only')) {
       const identity = (await hasIdentity(folder)) ? [] : STAND_IN_IDENTITY;
       await worktreeGit(folder, ...identity, 'commit', `--message=${titleOf(job)}`);
@@ -49,20 +53,19 @@ export async function withWorktree<T>(
   work: (journal: WorktreeJournal, job: Job) => Promise<T>,
 ): Promise<T> {
   const file = worktreeJournal(workspace, jobId);
-  if (!(await stat(file).catch(ignoreMissing)))
-    throw new RalphError('worktree', `Run ${jobId} did not use a worktree.`);
+  if (!(await exists(file))) throw new RalphError('worktree', `Run ${jobId} did not use a worktree.`);
   await stopJob(workspace, jobId);
 
   return withSession(workspace, jobId, async ({ checkpoints, root }, job) => {
     const journal = await Journal.open(file, worktreeFold);
     try {
       const { closed, folder } = journal.state;
-      if (!closed && (await stat(root).catch(ignoreMissing))) {
+      if (!closed && (await exists(root))) {
         await journal.append(
           { type: 'worktree_checkpointed', final: await checkpoints.snapshot() },
           { durable: true },
         );
-      } else if (closed && (await stat(dirname(folder)).catch(ignoreMissing))) {
+      } else if (closed && (await exists(dirname(folder)))) {
         // Its removal was cut off.
         await removeWorktree(workspace.root, journal.state, { keepBranch: closed === 'kept' });
       }

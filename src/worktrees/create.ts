@@ -1,7 +1,8 @@
-import { cp, mkdir, realpath, stat } from 'node:fs/promises';
+import { cp, mkdir, realpath } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { recordLog } from '../digest/digest.ts';
-import { ignoreMissing, RalphError } from '../errors.ts';
+import { RalphError } from '../errors.ts';
+import { exists } from '../exists.ts';
 import { Journal } from '../journal/journal.ts';
 import { runProcess } from '../process/run.ts';
 import { checkpointsOf, type Session } from '../runs/session.ts';
@@ -45,7 +46,7 @@ export async function prepareWorktree(session: Session, signal: AbortSignal): Pr
       await fill(session, worktree, signal);
       await journal.append({ type: 'worktree_filled' });
     }
-    if (!(await stat(worktree.root).catch(ignoreMissing))) {
+    if (!(await exists(worktree.root))) {
       throw new RalphError(
         'worktree',
         `The worktree ${worktree.folder} is gone. Discard it, and start a new run.`,

@@ -5,7 +5,14 @@ import { tellJob } from '../../src/runs/control.ts';
 import { openWorkspace } from '../../src/runs/workspace.ts';
 import { eventually, git, makeFolder, makeRepo, read, writeFiles } from '../support/files.js';
 import { eventsIn, filesIn, gitState, processesNaming } from '../support/observe.js';
-import { COUNTING_PROJECT, countUp, ralph, scriptedProject, startRalph } from '../support/ralph.js';
+import {
+  COUNTING_PROJECT,
+  countUp,
+  ralph,
+  scriptedAgent,
+  scriptedProject,
+  startRalph,
+} from '../support/ralph.js';
 
 const withFiles = (files) => ({ files: { ...COUNTING_PROJECT, ...files } });
 
@@ -245,6 +252,14 @@ describe('revert, through the CLI', () => {
     await passed(project);
     await revert(project, '0');
     assert.equal(read(project.root, 'count.txt'), '0\n');
+  });
+
+  it('keeps its history when the agent runs git init in a folder of a monorepo', async () => {
+    const agent = scriptedAgent(({ sh, write }) => (sh('git init'), write('count.txt', '3')));
+    const root = join(makeRepo({ 'packages/a/count.txt': '0' }), 'packages/a');
+    await ralph(root, 'run', '--agent-command', agent.command, '--verify', 'grep 3 count.txt');
+    assert.equal((await ralph(root, 'revert', '0')).code, 0);
+    assert.equal(read(root, 'count.txt'), '0');
   });
 
   it('R10: is not led astray by git variables or hostile global settings', async () => {

@@ -140,4 +140,14 @@ describe('runs in a worktree', () => {
     assert.equal((await project.ralph('worktree', 'discard')).code, 0);
     assertNothingLeft(project, json);
   });
+
+  for (const ignored of ['', 'node_modules\n']) {
+    it(`keep no dependency folder in the branch, ${ignored ? 'with an ignore rule' : 'with no ignore rule'}`, async () => {
+      const script = ({ write }) => ['node_modules/a/index.js', 'new.txt'].forEach((path) => write(path, ''));
+      const project = scriptedProject(script, { files: { ...COUNTING_PROJECT, '.gitignore': ignored } });
+      const { json } = await project.run('--worktree', '--max-attempts', '1');
+      assert.equal((await project.ralph('worktree', 'keep')).code, 0);
+      assert.equal(git(project.root, 'diff', '--name-only', 'HEAD', json.worktree.branch), 'new.txt');
+    });
+  }
 });
