@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ReadObject } from './object-reader.ts';
 import { type RawPath, childOf, toText } from './paths.ts';
+import { LINK_MODE } from './stamp.ts';
 import { type Entry, type FileEntry, asFile, asFolder, isSameFile, readTree } from './tree.ts';
 import type { FileChange } from './types.ts';
 
@@ -40,10 +41,13 @@ export async function differences(read: ReadObject, fromId: string, toId: string
 
 export function toFileChange({ path, before, after }: Difference): FileChange {
   const isOutput = (before?.output ?? true) && (after?.output ?? true);
+  const isChmod =
+    before && after && before.mode !== after.mode && ![before.mode, after.mode].includes(LINK_MODE);
   return {
     path: toText(path),
     before: before?.id ?? null,
     after: after?.id ?? null,
+    ...(isChmod && { permissions: after.mode & 0o7777 }),
     ...(isOutput && { output: true }),
   };
 }

@@ -19,6 +19,8 @@ export interface FileChange {
   /** Blob ids. Null where the file does not exist; equal where only its mode changed. */
   before: string | null;
   after: string | null;
+  /** Its new permissions, if it stayed a file and they changed. */
+  permissions?: number;
   /** Untracked build output, which is never progress or tampering. */
   output?: true;
 }

@@ -1,4 +1,4 @@
-import { lstat, readFile } from 'node:fs/promises';
+import { chmod, lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Content, contentOf, sameContent } from '../checkpoints/content.ts';
 import type { Checkpoint, FileChange, RestoreResult } from '../checkpoints/types.ts';
@@ -78,11 +78,11 @@ async function merge(
   const ours = new Map((await checkpoints.changes(startId, fromId)).map(({ path, after }) => [path, after]));
   const theirs = wanted.filter(({ path, output }) => !output || !ours.has(path));
 
-  const merged = new Map<string, { was: Content; content: Buffer }>();
+  const merged = new Map<string, { was: Content; content: Buffer; permissions?: number }>();
   const conflicts: string[] = [];
-  for (const { path, before, after } of theirs) {
+  for (const { path, before, after, permissions } of theirs) {
     const own = ours.get(path);
-    if (own === undefined || own === after) continue;
+    if (own === undefined || (own === after && permissions === undefined)) continue;
     const was = await contentOf(checkpoints, own);
     const content = await mergeContent(
       was,
@@ -91,7 +91,7 @@ async function merge(
     );
     const isFile = (await lstat(join(root, path)).catch(ignoreMissing))?.isFile();
     if (content === 'conflict' || content === null || !isFile) conflicts.push(path);
-    else merged.set(path, { was, content });
+    else merged.set(path, { was, content, permissions });
   }
   if (conflicts.length > 0) return { applied: [], conflicts };
 
@@ -103,9 +103,14 @@ async function merge(
     pathsOf(theirs).filter((path) => !ours.has(path)),
   );
   conflicts.push(...skipped.map(({ path }) => path));
-  for (const [path, { was, content }] of merged) {
-    if (sameContent(was, await readFile(join(root, path)))) await replaceFile(join(root, path), content);
-    else conflicts.push(path);
+  for (const [path, { was, content, permissions }] of merged) {
+    const file = join(root, path);
+    if (sameContent(was, await readFile(file))) {
+      await replaceFile(file, content);
+      if (permissions !== undefined) await chmod(file, permissions);
+    } else {
+      conflicts.push(path);
+    }
   }
 
   // Only now is it known what the merged files hold, which an undo needs in order to tell later edits apart.

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, existsSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
 import { filesIn, processesNaming } from '../support/observe.js';
@@ -9,10 +9,11 @@ const story = (first, last) => [first, ...'bcdefgh', last, ''].join('\n');
 
 /** The agent changes the story's last line while the user's `edit` is saved in the workspace. */
 async function runWhileUserWrites(edit) {
-  const script = async ({ read, write, signal, until }) => {
+  const script = async ({ fs, read, write, signal, until }) => {
     signal('working');
     await until('saved');
     write('story.txt', read('story.txt').replace('z', 'AGENT'));
+    fs.chmodSync('story.txt', 0o755);
     write('count.txt', '3');
   };
   const project = scriptedProject(script, { files: { ...COUNTING_PROJECT, 'story.txt': story('a', 'z') } });
@@ -43,6 +44,7 @@ describe('runs in a worktree', () => {
       [read(project.root, 'story.txt'), read(project.root, 'count.txt')],
       [story('USER', 'AGENT'), '3'],
     );
+    assert.ok(statSync(join(project.root, 'story.txt')).mode & 0o100);
     assertNothingLeft(project, json);
     assert.match((await project.ralph('diff', '1')).stdout, /\+AGENT/);
 
