@@ -1,12 +1,11 @@
 import type { Ending } from '../loop/ending.ts';
-import { isPause } from '../report/job.ts';
 import { attemptsOf, canResume, endingOf, type Job } from '../runs/job.ts';
 import { canUndo } from '../runs/revert.ts';
 import type { JobsModel, JobView } from './model.ts';
 
 /** What can be done with a job. Menus and the palette match these words, and commands check them again. */
 const ABILITIES = {
-  stop: ({ job, live, stopping }) => (live ? !stopping : isPaused(job) && canResume(job)),
+  stop: ({ job, live, stopping }) => (live ? !stopping : isOnHold(job) && canResume(job)),
   pause: ({ job, live, stopping }) => live && !stopping && !job.runs.at(-1)?.pauseRequested,
   retry: ({ job, live }) => live && Boolean(job.runs.at(-1)?.waiting),
   resume: ({ job, live }) => !live && canResume(job) && !isOutOfBudget(endingOf(job)),
@@ -51,9 +50,10 @@ export const hasAttempts = ({ runs }: Job): boolean => runs.some(({ attempts }) 
 
 const hasOpenWorktree = ({ worktree }: Job): boolean => worktree !== null && !worktree.closed;
 
-function isPaused(job: Job): boolean {
+/** Interrupted, paused or waiting for a person. It asks for attention until it is resumed or stopped. */
+function isOnHold(job: Job): boolean {
   const ending = endingOf(job);
-  return ending !== null && isPause(ending);
+  return ending === null || ending.cause !== undefined;
 }
 
 function waitsFor({ job, live }: JobView, cause: Ending['cause']): boolean {

@@ -75,6 +75,8 @@ describe('the built-in agent, on a scripted model provider', () => {
     await window.answerNotification('Ralph was not allowed to use Scripted Model', 'Resume');
     await window.answerNotification('asks to run', 'Deny');
     await standsAt(tree, 'Needs you');
+    await window.runCommand('Ralph: Stop');
+    await standsAt(tree, 'Stopped');
     await tree.click(['Attempt 2', 'Denied']);
     assert.match(await window.answerDialog('Allow in This Run'), /echo made > made\.txt/);
     await standsAt(tree, 'Passed');

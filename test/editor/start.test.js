@@ -35,6 +35,9 @@ describe('the first minute', () => {
       'Ralph: Run Loop',
     ]);
 
+    await tree.welcome.getByText('Take the tour').click();
+    await window.page.getByText('Watch, review and revert').first().waitFor();
+
     await tree.welcome.getByText('Run Loop').click();
     assert.equal(await goalBox(window), 'Count up to three');
     await window.quickInput.prompted(
@@ -62,10 +65,6 @@ describe('the first minute', () => {
     await window.quickInput.prompted('uses the goal in PROMPT.md');
     await acceptGoal(window);
     await ranWith(3, /Count from a file/);
-
-    await window.runCommand('Welcome: Open Walkthrough...');
-    await window.quickInput.pick('Get Started with Ralph');
-    await window.page.getByText('Watch, review and revert').first().waitFor();
   });
 
   it('names each set-up problem, asks for what it cannot detect, and saves the choices', async () => {

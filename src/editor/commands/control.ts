@@ -16,7 +16,7 @@ import { offerToSave } from '../unsaved.ts';
 import type { JobCommand, Target } from './target.ts';
 
 export const CONTROL_COMMANDS: Record<string, JobCommand> = {
-  'ralph.stop': { needs: ['stop'], run: (target) => (target.view.live ? stop(target) : endPause(target)) },
+  'ralph.stop': { needs: ['stop'], run: (target) => (target.view.live ? stop(target) : endHold(target)) },
   'ralph.pause': {
     needs: ['pause'],
     run: ({ view, jobId }) => tellJob(view.workspace, jobId, { type: 'pause' }),
@@ -61,7 +61,7 @@ export async function resume({ model, view }: Target, amendments: Amendments = {
 }
 
 /** Resumes with Stop already pressed, which records the ending and runs nothing. */
-async function endPause({ view: { workspace, job } }: Target): Promise<void> {
+async function endHold({ view: { workspace, job } }: Target): Promise<void> {
   const { resumeJob } = await loadLoop();
   const { finished } = await resumeJob(workspace, job, {}, { signal: AbortSignal.abort(), builtinAgent });
   await finished;
