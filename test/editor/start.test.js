@@ -35,7 +35,8 @@ describe('the first minute', () => {
       'Ralph: Run Loop',
     ]);
 
-    await tree.welcome.getByText('Take the tour').click();
+    await window.runCommand('Welcome: Open Walkthrough...');
+    await window.quickInput.pick('Get Started with Ralph');
     await window.page.getByText('Watch, review and revert').first().waitFor();
 
     await tree.welcome.getByText('Run Loop').click();
