@@ -118,7 +118,7 @@ async function python(folder: Folder): Promise<Part | null> {
   const configured =
     folder.has('pytest.ini', 'pytest.toml', 'conftest.py') ||
     (await Promise.all(settings.map((name) => folder.read(name)))).some((text) => /\bpytest\b/.test(text));
-  if (!configured && !(await hasPythonTests(folder, 3))) return null;
+  if (!configured && !(await hasPythonTests(folder, 4))) return null;
 
   if (folder.has('uv.lock')) return { test: 'uv run pytest', install: 'uv sync' };
   if (folder.has('poetry.lock')) return { test: 'poetry run pytest', install: 'poetry install' };
@@ -145,10 +145,13 @@ async function python(folder: Folder): Promise<Part | null> {
 
 async function hasPythonTests(folder: Folder, depth: number): Promise<boolean> {
   if (folder.names.some((name) => /^test_.*\.py$|_test\.py$/.test(name))) return true;
-  for (const name of folder.names.filter(
-    (one) => depth > 1 && /^(?:tests?|testing|unit|integration)$/.test(one),
-  )) {
-    if (await hasPythonTests(await openFolder(join(folder.path, name)), depth - 1)) return true;
+  if (depth === 1) return false;
+  for (const name of folder.names) {
+    const inner = await openFolder(join(folder.path, name));
+    // Many packages keep their tests inside. Django's apps do too, but plain pytest cannot run those.
+    const isPackage = inner.has('__init__.py') && !folder.has('manage.py');
+    const mayHoldTests = isPackage || /^(?:src|tests?|testing|unit|integration)$/.test(name);
+    if (mayHoldTests && (await hasPythonTests(inner, depth - 1))) return true;
   }
   return false;
 }

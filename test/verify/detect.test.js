@@ -78,6 +78,13 @@ describe('detectProject', () => {
       ['.venv/bin/python -m pytest'],
       '.venv/bin/python -m pip install -r requirements.txt',
     ],
+    [
+      'tests inside a Python package',
+      { 'src/a/__init__.py': '', 'src/a/tests/test_a.py': '', 'uv.lock': '' },
+      ['uv run pytest'],
+      'uv sync',
+    ],
+    ['a Django app', { 'manage.py': '', 'a/__init__.py': '', 'a/tests/test_a.py': '' }, [], null],
     ['Python without tests', { 'pyproject.toml': '[project]' }, [], null],
     ['a Cargo workspace', { 'Cargo.toml': '[workspace]' }, ['cargo test --workspace'], null],
     ['Go, wrapped in make', { 'go.mod': '', Makefile: 'test:\n\tgo test' }, ['go test ./... -v'], null],
