@@ -13,7 +13,7 @@ export async function importedByChecks(
   original: Project['original'],
 ): Promise<(path: string) => boolean> {
   const scripts = [...reach.files].filter(([, role]) => role === 'test' || role === 'script');
-  const failed = baseline.flatMap(({ failures }) => failures.map(({ file, name }) => file ?? name));
+  const failed = baseline.flatMap(({ failures }) => failures.flatMap(({ file = '', name }) => [file, name]));
   const modules = new Set<string>();
   for (const importer of new Set([...scripts.map(([path]) => path), ...failed.filter(isTestCode)])) {
     // A failure's name may only look like a path.
