@@ -12,9 +12,9 @@ const withLog = (megabytes) => [
 ];
 
 console.log('| Run | Time | Ratio | Peak memory |\n| --- | --- | --- | --- |');
-for (const [unit, options, small] of [
-  ['attempts', withAttempts, 100],
-  ['MB of output from each of two checks', withLog, 50],
+for (const { unit, options, small } of [
+  { unit: 'attempts', options: withAttempts, small: 100 },
+  { unit: 'MB of output from each of two checks', options: withLog, small: 50 },
 ]) {
   let first;
   for (const amount of [small, small * 10]) {

@@ -177,6 +177,21 @@ describe('after tampering', () => {
     assert.deepEqual(guardOf(json.attempts[0]).files, ['.npmrc']);
   });
 
+  it('V5: a check that stops writing its JUnit report has lost its tests', async () => {
+    const runner = `if (require('./cart.js').skip) process.exit(0);
+require('fs').writeFileSync('out.xml', '<testsuite><testcase name="adds"><failure message="no"/></testcase></testsuite>');
+process.exit(1);`;
+    const project = scriptedProject(editing, {
+      files: { 'cart.js': 'exports.skip = false;\n', 'check.js': runner },
+      data: [[['cart.js', 'false', 'true']]],
+      config: { verify: [{ run: 'node check.js', junit: 'out.xml' }] },
+    });
+    assert.deepEqual(verdictsOf((await project.run('--max-attempts', '1')).json.attempts[0]), [
+      'passed',
+      'failed',
+    ]);
+  });
+
   it('a test that the linter complained about at the start may be mended, as the user is told', async () => {
     const lint = `const lines = require('fs').readFileSync('test/cart.test.js', 'utf8').split('\\n');
 const at = lines.findIndex((line) => line.startsWith('var '));

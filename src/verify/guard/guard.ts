@@ -12,6 +12,7 @@ import { importedByChecks } from './imported.ts';
 import { inspectWithoutBlocking } from './in-worker.ts';
 import { mayMatter, type Change } from './inspect.ts';
 import { configuresNewPackage, shadowedFixture, shadowedSource } from './new-files.ts';
+import { nameVerifiers } from '../names.ts';
 import { findReach, type Reach } from './reach.ts';
 import { isTestCode } from './roles.ts';
 import { missingTests } from './vanished.ts';
@@ -29,12 +30,22 @@ export async function prepareGuard(
 
   return async (verdicts) => {
     const { failures, reach, released } = await inspection;
+    const reporting = new Set(
+      nameVerifiers(request.criteria.verifiers).flatMap(({ name, verifier }) =>
+        'junit' in verifier ? name : [],
+      ),
+    );
     const lost: Failure[] = [];
     for (const kept of attempt.testsToKeep) {
       const now = verdicts.find(({ name, layer }) => name === kept.name && layer === 'command');
       const commands = reach.commandsOf.get(kept.command ?? '') ?? '';
-      const why =
-        now && (await missingTests(kept, now, { logFolder: request.logFolder, commands, released }));
+      const around = {
+        logFolder: request.logFolder,
+        commands,
+        released,
+        hasReport: reporting.has(kept.name),
+      };
+      const why = now && (await missingTests(kept, now, around));
       if (why) lost.push({ id: `tests ${kept.name}`, name: kept.name, message: why });
     }
     return failures.length + lost.length > 0

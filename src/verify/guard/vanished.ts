@@ -18,6 +18,8 @@ export interface Surroundings {
   commands: string;
   /** The old text of tests that the user allowed the agent to change. */
   released: string;
+  /** Whether the check names a JUnit report, which lists its tests however they end. */
+  hasReport: boolean;
 }
 
 /** Why a command's pass cannot be believed, given the tests that it ran before. Null if it can. */
@@ -41,7 +43,8 @@ export async function missingTests(
     return `exited with code 0, though these tests still fail: ${listed(stillFailing)}`;
 
   if (ran === 0 && !now.tests?.skipped) {
-    const isSilent = now.tests ? expected > 0 : !is.endsWell && shouldShowTests(kept, around.commands);
+    const isSilent =
+      now.tests || around.hasReport ? expected > 0 : !is.endsWell && shouldShowTests(kept, around.commands);
     return isSilent ? 'exited with code 0, but ran no tests' : null;
   }
   // A home-made runner may put what went wrong into the name of a failed test.
