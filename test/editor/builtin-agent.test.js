@@ -32,9 +32,14 @@ describe('the built-in agent, on a scripted model provider', () => {
   it('is offered when no CLI is found, and gets to green past a repeated mistake and a false completion', async () => {
     const wrong = edit('absent', '1');
     const { root, requests } = project([
-      ...[wrong, wrong, wrong],
+      wrong,
+      wrong,
+      wrong,
       finish('complete'),
-      ...[run('echo made > made.txt'), edit('0', '3'), run(COUNTING_CHECK), finish('complete')],
+      run('echo made > made.txt'),
+      edit('0', '3'),
+      run(COUNTING_CHECK),
+      finish('complete'),
     ]);
     const window = await editor.open(root);
     const tree = await runLoop(window);
@@ -57,10 +62,13 @@ describe('the built-in agent, on a scripted model provider', () => {
   it('does not repeat an edit after a crash, names a refused consent, and lets a denial be allowed', async () => {
     const { root, requests } = project(
       [
-        ...[edit('0', '10'), { hang: true }],
+        edit('0', '10'),
+        { hang: true },
         { error: 'NoPermissions' },
-        ...[run('echo made > made.txt'), finish('blocked')],
-        ...[run('echo made > made.txt'), finish('complete')],
+        run('echo made > made.txt'),
+        finish('blocked'),
+        run('echo made > made.txt'),
+        finish('complete'),
       ],
       { agent: 'vscode' },
     );

@@ -16,8 +16,8 @@ describe('Ralph', () => {
     const workspace = await openWorkspace(root);
     let started = false;
     void executeCommand('ralph.runLoop').then(() => (started = true));
-    await eventually(
-      async () => started || void (await executeCommand('workbench.action.acceptSelectedQuickOpenItem')),
+    await eventually(() =>
+      executeCommand('workbench.action.acceptSelectedQuickOpenItem').then(() => started),
     );
     await eventually(async () => (await liveJobIds(workspace)).length === 0);
     job = await loadJob(workspace);
