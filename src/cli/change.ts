@@ -131,8 +131,7 @@ function changedPaths({ root }: Workspace, job: Job, names: string[]): string[] 
 function reportRestore(result: RestoreResult | null, target: string): void {
   if (!result) return print('Nothing was changed.');
   const { restored, skipped } = result;
-  if (restored.length > 0)
-    print(`${plural(restored.length, 'file')} back to ${target}:\n${listed(restored)}`);
+  if (restored.length > 0) print(`Put the files back to ${target}:\n${listed(restored)}`);
   else if (skipped.length === 0) print(`The files are already ${target}.`);
   if (skipped.length > 0)
     print(`Left alone: ${someOf(skipped.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`))}.`);
