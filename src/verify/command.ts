@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import type { Check } from '../config/schema.ts';
 import { recordLog } from '../digest/digest.ts';
 import type { Digest } from '../digest/types.ts';
@@ -10,6 +10,7 @@ import { saveDetails } from './details.ts';
 import { readText } from './files.ts';
 import { isNamedLikeCheck } from './guard/judges.ts';
 import { isTestCode } from './guard/roles.ts';
+import { locateFailures } from './locate.ts';
 import { FAILURES_KEPT, PASSED, broken, failed, type Outcome } from './outcome.ts';
 import type { VerifyRequest } from './types.ts';
 
@@ -57,11 +58,12 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
   const silence = timedOut
     ? `It printed nothing, and was stopped after ${seconds} s.`
     : `It printed nothing, and ${exitCode === null ? 'was killed' : `exited with code ${exitCode}`}.`;
+  const folder = relative(root, cwd).replaceAll(sep, '/') || '.';
   return {
     ...facts,
     status: 'failed',
     feedback: digest.summary || silence,
-    failures: digest.failures.slice(0, FAILURES_KEPT),
+    failures: await locateFailures(digest.failures.slice(0, FAILURES_KEPT), root, folder),
     failureCount: Math.max(1, digest.failureIds.length),
     signature: await pinSignature(digest, root),
     kind: digest.kind,

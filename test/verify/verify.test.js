@@ -21,6 +21,34 @@ function assertVerdict(verdict, status, feedback = /^$/) {
   assert.match(verdict.feedback, feedback);
 }
 
+describe('a failure whose file is printed without its folder', () => {
+  const log = '--- FAIL: TestSum (0.00s)\n    sum_test.go:7: got 1, want 2\nFAIL\n';
+  const [sum, other] = ['func TestSum(t *testing.T) {}', 'func TestOther(t *testing.T) {}'];
+  const CASES = [
+    ['is found', { 'a/b/sum_test.go': sum }, 'a/b/sum_test.go'],
+    ['is told from a namesake', { 'sum_test.go': other, 'a/sum_test.go': sum }, 'a/sum_test.go'],
+    [
+      'is sought where the check ran',
+      { 'a/b/sum_test.go': sum, 'c/sum_test.go': sum },
+      'a/b/sum_test.go',
+      'a',
+    ],
+    ['is never guessed', { 'a/sum_test.go': sum, 'b/sum_test.go': sum }, undefined],
+  ];
+  for (const [what, files, expected, cwd = '.'] of CASES) {
+    it(what, async () => {
+      const { failures } = await verdictOf(
+        { run: 'cat out; false', cwd },
+        { ...files, [join(cwd, 'out')]: log },
+      );
+      assert.deepEqual(
+        failures.map(({ name, file }) => [name, file]),
+        [['TestSum', expected]],
+      );
+    });
+  }
+});
+
 describe('verify', () => {
   const config = {
     goal: 'A goal',
