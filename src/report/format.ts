@@ -12,8 +12,12 @@ export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 
+/** Slow to make, and needed for every attempt of a long run. */
+let compact: Intl.NumberFormat | undefined;
+
 export function formatTokens(tokens: number): string {
-  return `${new Intl.NumberFormat('en', { notation: 'compact' }).format(tokens)} tokens`;
+  compact ??= new Intl.NumberFormat('en', { notation: 'compact' });
+  return `${compact.format(tokens)} tokens`;
 }
 
 export function joinFacts(facts: (string | false | null | undefined)[]): string {
