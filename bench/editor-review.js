@@ -38,9 +38,12 @@ console.log(`\nThe VSIX has ${Math.round(statSync(await ralphVsix()).size / 1000
 
 async function longRun() {
   const run = { ...COUNTING, attempts: 200, files: { 'README.md': '# A title\n' } };
-  const [byCli, inEditor] = [shellProject(run), shellProject(run)];
-  await ralph(byCli, 'run');
+  const [byCli, watched, inEditor] = [shellProject(run), shellProject(run), shellProject(run)];
+  // Drawing takes a share of the cores, which this tells apart from what the extension host costs.
+  await open(watched);
+  await ralph(watched, 'run');
   const { window, tree, view } = await open(inEditor);
+  await ralph(byCli, 'run');
   await watchingBlocks('Idle', () => sleep(2000));
   await watchingBlocks('Running 200 attempts', async () => {
     await runLoop(window);
@@ -53,6 +56,7 @@ async function longRun() {
     'Through the CLI',
     attemptMs(byCli),
   ]);
+  rows.push(['One attempt, through the CLI with the sidebar watching', attemptMs(watched), '', '', '']);
 
   await window.reload();
   await sleep(SETTLE_MS);
@@ -143,6 +147,16 @@ async function hugeLog() {
   const small = await openLog('Baseline');
   await watchingBlocks('Opening, expanding and searching that log', async () => {
     rows.push(['Opening a 100 MB log', await openLog('Attempt 1'), 500, 'A log of one line', small]);
+    const select = async (row) =>
+      timeClick(window, await labelOf(tree, row), view.getByRole('heading', { name: row }));
+    const toSmall = await select('Baseline');
+    rows.push([
+      'The same, with the panel open',
+      await select('Attempt 1'),
+      500,
+      'A log of one line',
+      toSmall,
+    ]);
     const more = view.getByRole('button', { name: 'Show first' }).first();
     rows.push([
       'Expanding it by a page',

@@ -200,20 +200,20 @@ describe('reviewing changes', () => {
   it("pages a long diff, offers a comment on a passed run as a goal, and finds a worktree's files", async () => {
     const project = scriptedProject(
       ({ write }) => {
-        for (let number = 10; number < 55; number++) write(`many/${number}.txt`, `number ${number}\n`);
+        for (let number = 100; number < 205; number++) write(`many/${number}.txt`, `number ${number}\n`);
         write('count.txt', '3\n');
       },
       { files: COUNTING_PROJECT },
     );
     const { window, tree } = await openOnRun(editor, project, '--worktree');
     await tree.clickAction('Attempt 1', 'Show Changes');
-    await window.tab('1–20 of 46').waitFor();
+    await window.tab('1–50 of 106').waitFor();
     await window.page.locator('.editor-actions').getByRole('button', { name: 'Show Next Files' }).click();
-    await becomes(() => window.tabs(), ['Ralph: Attempt 1, 21–40 of 46 (20 files)']);
-    await line(window, 'number 29').waitFor();
+    await becomes(() => window.tabs(), ['Ralph: Attempt 1, 51–100 of 106 (50 files)']);
+    await line(window, 'number 149').waitFor();
 
-    await comment(window, 'number 29', 'Spell it out');
-    assert.match(await goalBox(window), /^many\/29\.txt:1: Spell it out$/);
+    await comment(window, 'number 149', 'Spell it out');
+    assert.match(await goalBox(window), /^many\/149\.txt:1: Spell it out$/);
     await window.quickInput.cancel();
 
     await window.runCommand('View: Close All Editors');

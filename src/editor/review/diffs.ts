@@ -17,7 +17,7 @@ import { versionUri } from './versions.ts';
 export type DiffRequest = Selection & { since?: number; paths?: string[] };
 
 /** VS Code loads every file of a multi-file diff before it draws any, so a long one comes in pages. */
-const PAGE_FILES = 20;
+const PAGE_FILES = 50;
 
 interface DiffPage {
   request: DiffRequest;
