@@ -33,5 +33,9 @@ export function oneLine(text: string, length: number): string {
 /** "a, b, c and 4 more". `total` is for a list that is itself only the first few. */
 export function someOf(items: string[], total = items.length, most = 5): string {
   const shown = items.slice(0, most);
-  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
+  const counted = [...new Set(shown)].map((item) => {
+    const times = shown.filter((other) => other === item).length;
+    return times > 1 ? `${item} (${times} times)` : item;
+  });
+  return counted.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
 }
