@@ -146,7 +146,8 @@ function failureRow(view: JobView, failure: Failure, selection: Selection): Omit
   const values = expected !== undefined && actual !== undefined && `Expected: ${expected}\nActual: ${actual}`;
   return {
     selection,
-    label: oneLine(name || message, 200),
+    // pytest starts a name with its path, which would fill the row.
+    label: oneLine(name.replace(/^\S+?\.py::/, '') || message, 200),
     description: joinFacts([
       file !== name && file && posix.basename(file) + (line ? `:${line}` : ''),
       name && oneLine(message, 200),
