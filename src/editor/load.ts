@@ -3,12 +3,14 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 /** What it takes to show runs. */
 export async function loadViews(): Promise<typeof import('./wiring.ts')> {
   await loadInTurn(
-    () => import('../runs/job.ts'),
-    () => import('../process/run.ts'),
     () => import('../config/schema.ts'),
+    () => import('../process/run.ts'),
+    () => import('../runs/job.ts'),
     () => import('../agents/registry.ts'),
     () => import('../checkpoints/store.ts'),
     () => import('../report/job.ts'),
+    () => import('../tasks/files/task-file.ts'),
+    () => import('../runs/revert.ts'),
   );
   return import('./wiring.ts');
 }

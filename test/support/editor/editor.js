@@ -76,6 +76,7 @@ export async function launchEditor({ ralph = true, workspaceTrust, ...profileOpt
       const query = new URLSearchParams(await workspaceQuery(folders, profile));
       await window.page.goto(`http://${server.host}/?${query}`);
       await window.ready();
+      if (Array.isArray(folders)) await loadFolders(window);
       return window;
     },
 
@@ -90,6 +91,17 @@ export async function launchEditor({ ralph = true, workspaceTrust, ...profileOpt
       await profile.remove();
     },
   };
+}
+
+/** code-server sometimes opens a workspace file without its folders, and stays that way until it is reloaded. */
+async function loadFolders(window) {
+  const folder = window.page.locator('.explorer-folders-view .monaco-list-row').first();
+  const shown = await folder.waitFor({ timeout: 15_000 }).then(
+    () => true,
+    () => false,
+  );
+  if (!shown) await window.reload();
+  await folder.waitFor();
 }
 
 async function workspaceQuery(folders, profile) {
