@@ -34,8 +34,15 @@ async function hoverOver(window, text) {
 
 async function comment(window, text, note) {
   const { page } = window;
-  await line(window, text).click({ position: { x: 12, y: 8 } });
-  await window.runCommand('Comments: Add Comment on Current Selection');
+  const plus = page.locator('.comment-range-glyph.line-hover:visible').first();
+  // The plus follows the mouse, once the editor has asked which lines take comments.
+  await eventually(async () => {
+    await page.mouse.move(0, 0);
+    await line(window, text).hover({ position: { x: 12, y: 8 } });
+    return plus.count();
+  }, 'the line offers a comment');
+  const { x, y, height } = await plus.boundingBox();
+  await page.mouse.click(x + 2, y + height / 2);
   await page.locator('.review-widget .monaco-editor.focused').waitFor();
   await page.keyboard.insertText(note);
   await page
@@ -175,10 +182,7 @@ describe('reviewing changes', () => {
     await line(window, 'price: wrong').waitFor();
     await line(window, 'price: right').click();
     await page.keyboard.type('x');
-    await page
-      .getByText(/read-only/)
-      .first()
-      .waitFor();
+    await page.getByText('This is a checkpoint.').first().waitFor();
 
     for (const [text, note] of [
       ['tax: wrong', 'Round it'],
