@@ -137,7 +137,9 @@ function placeOf({ head, heading, tier }: Block, { frames, message }: Parts): Co
   if (heading && line) return { file: heading.body, line: Number(line) };
   const candidates = tier === 'test' ? [...frames, ...message, head] : [head, ...frames, ...message];
   for (const { body } of candidates.slice(0, 12)) {
-    const place = LIBRARY.test(body) ? undefined : placeIn(body);
+    // In Gradle's "java.lang.AssertionError at TaxTest.java:5", only the exception is a library's.
+    const where = body.replace(/^[\w.$]+ at (?=\S+:\d+$)/, '');
+    const place = LIBRARY.test(where) ? undefined : placeIn(where);
     if (place) return { ...place, file: detach(place.file) };
   }
   return undefined;

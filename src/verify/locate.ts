@@ -8,7 +8,7 @@ const NOT_SOURCE = /^(?:\..*|node_modules|vendor|target)$/;
 
 /**
  * Go's tests and the JVM's stack traces name a file without its folder. This finds it below `folder`, where the
- * check ran. A failure whose file cannot be told from a namesake gets none, which is better than a wrong one.
+ * check ran. A failure whose file is not there, or cannot be told from a namesake, is left without one.
  */
 export async function locateFailures(failures: Failure[], root: string, folder: string): Promise<Failure[]> {
   const bare = new Set(
@@ -25,7 +25,6 @@ export async function locateFailures(failures: Failure[], root: string, folder: 
       if (!file || !bare.has(file)) return failure;
       const name = posix.basename(file);
       const namesakes = paths.filter((path) => posix.basename(path) === name);
-      if (namesakes.length === 0) return failure;
       const [found, rival] = namesakes.length > 1 ? await holdingTest(failure, namesakes, root) : namesakes;
       if (!found || rival) return rest;
       return { ...failure, file: found, message: failure.message.replace(`${name}:${line}: `, '') };

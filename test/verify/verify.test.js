@@ -33,8 +33,14 @@ describe('a failure whose file is printed without its folder', () => {
       'a/b/sum_test.go',
       'a',
     ],
+    ['may be a library’s', {}, undefined],
     ['is never guessed', { 'a/sum_test.go': sum, 'b/sum_test.go': sum }, undefined],
   ];
+  it('is found in Gradle’s short form', async () => {
+    const out = 'TaxTest > rounds FAILED\n    java.lang.AssertionError at TaxTest.java:6\n';
+    const { failures } = await verdictOf('cat out; false', { out, 'src/test/TaxTest.java': '' });
+    assert.deepEqual([failures[0].file, failures[0].line], ['src/test/TaxTest.java', 6]);
+  });
   for (const [what, files, expected, cwd = '.'] of CASES) {
     it(what, async () => {
       const { failures } = await verdictOf(
