@@ -32,7 +32,9 @@ export function parseConfig(text: string, file: string): Config {
   try {
     return parse(text, file);
   } catch (error) {
-    throw error instanceof RangeError ? new RalphError('config', `${basename(file)} is nested too deeply.`) : error;
+    throw error instanceof RangeError
+      ? new RalphError('config', `${basename(file)} is nested too deeply.`)
+      : error;
   }
 }
 

@@ -28,7 +28,8 @@ export async function loadLoop(): Promise<typeof import('../runs/start.ts')> {
 /** Loading code blocks the extension host, which all extensions share. The build makes a file of each part. */
 async function loadInTurn(...parts: (() => Promise<unknown>)[]): Promise<void> {
   for (const load of parts) {
-    await load();
     await yieldToOthers();
+    await load();
   }
+  await yieldToOthers();
 }

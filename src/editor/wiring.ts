@@ -7,19 +7,20 @@ import { JobsModel } from './model.ts';
 import { registerPanel } from './panel/register.ts';
 import { showProblems } from './problems.ts';
 import { registerReview } from './review/register.ts';
+import type { Versions } from './review/versions.ts';
 import { reportSaves } from './saves.ts';
 import { registerStart } from './start/register.ts';
 import { showStatusBar } from './status-bar.ts';
 import { registerTree } from './tree/register.ts';
 
-/** Connects every view and command to the one model. */
-export function wire(context: vscode.ExtensionContext): void {
+/** Connects every view and command to the one model. Gives what the checkpoint file system reads from. */
+export function wire(context: vscode.ExtensionContext): Versions {
   const model = new JobsModel();
   const tree = registerTree(context, model);
   registerStart(context, model);
   registerCommands(context, model);
   registerPanel(context, model);
-  registerReview(context, model);
+  const versions = registerReview(context, model);
   context.subscriptions.push(
     model,
     announceEndings(model, tree, context.workspaceState),
@@ -29,4 +30,5 @@ export function wire(context: vscode.ExtensionContext): void {
     showProblems(model),
     showStatusBar(model),
   );
+  return versions;
 }

@@ -49,7 +49,7 @@ export function describeVerdict({
     passed: 'passed',
     skipped: 'not run',
     broken: 'gave no verdict',
-    failed: count > 0 && layer !== 'promise' ? `${count} failing` : 'failed',
+    failed: layer === 'promise' ? 'not given' : count > 0 ? `${count} failing` : 'failed',
   };
   return joinFacts([
     outcome[status],

@@ -10,7 +10,8 @@ import { runLoop } from '../start/register.ts';
 import { fileUri } from '../uris.ts';
 import { follow, hunksBetween, linesOf } from './hunks.ts';
 import { viewOf } from './selected.ts';
-import { SCHEME, versionOf } from './versions.ts';
+import { SCHEME } from './file-system.ts';
+import { versionOf } from './versions.ts';
 
 /** A comment on any line of a diff becomes a note to the agent. */
 export function registerComments(model: JobsModel): vscode.Disposable {

@@ -6,7 +6,8 @@ import { follow, hunksBetween, linesOf, sizeOf } from './hunks.ts';
 import { type Mark, markAt } from './marks.ts';
 import type { Marked, Review } from './review.ts';
 import { viewOf } from './selected.ts';
-import { SCHEME, versionOf } from './versions.ts';
+import { SCHEME } from './file-system.ts';
+import { versionOf } from './versions.ts';
 
 const MOST_LINES = 30;
 const LONGEST_LINE = 200;

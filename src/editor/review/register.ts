@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { registerCommand } from '../errors.ts';
 import type { JobsModel } from '../model.ts';
 import type { Selection } from '../selection.ts';
@@ -10,17 +10,13 @@ import { registerHover } from './hover.ts';
 import { revertChange, revertShownFile, type Target } from './revert.ts';
 import { Review } from './review.ts';
 import { stepAttempt, stepChange } from './stepping.ts';
-import { SCHEME } from './versions.ts';
+import type { Versions } from './versions.ts';
 
-export function registerReview(context: vscode.ExtensionContext, model: JobsModel): void {
+export function registerReview(context: vscode.ExtensionContext, model: JobsModel): Versions {
   const review = new Review(model);
   const diffs = new Diffs(review);
   context.subscriptions.push(
     review,
-    vscode.workspace.registerFileSystemProvider(SCHEME, review.versions, {
-      isReadonly: new vscode.MarkdownString('This is a checkpoint. Open the file itself to edit it.'),
-      isCaseSensitive: true,
-    }),
     decorateEditors(review, context.extensionUri),
     showReviewed(review),
     registerHover(review),
@@ -40,4 +36,5 @@ export function registerReview(context: vscode.ExtensionContext, model: JobsMode
     registerCommand('ralph.revertShownFile', (target: Target) => revertShownFile(review, target)),
     registerCommand('ralph.clearDecorations', () => model.select(undefined)),
   );
+  return review.versions;
 }

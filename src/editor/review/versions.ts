@@ -5,10 +5,9 @@ import { checkpointsOf } from '../../runs/session.ts';
 import type { JobsModel, JobView } from '../model.ts';
 import { fileUri } from '../uris.ts';
 import type { ChangedFile } from './comparison.ts';
+import { SCHEME } from './file-system.ts';
 import { linesOf, MAX_TEXT } from './hunks.ts';
 import { untilLoaded, viewOf } from './selected.ts';
-
-export const SCHEME = 'ralph-checkpoint';
 
 /** One side of a file's diff. */
 export type Version = ChangedFile & { side: 'before' | 'after' };
@@ -32,16 +31,16 @@ export function versionOf(uri: vscode.Uri): Version | undefined {
   return uri.scheme === SCHEME && uri.query ? versionSchema.parse(JSON.parse(uri.query)) : undefined;
 }
 
-/** Files as checkpoints hold them, as a read-only file system. */
-export class Versions implements vscode.FileSystemProvider {
-  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+/** Reads files as checkpoints hold them. */
+export class Versions {
   /** An idle store holds no process, so there is nothing to close. */
   private readonly stores = new WeakMap<JobView, Promise<Checkpoints>>();
 
   constructor(private readonly model: JobsModel) {}
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    const version = requireVersion(uri);
+    const version = versionOf(uri);
+    if (!version) throw vscode.FileSystemError.FileNotFound(uri);
     await untilLoaded(this.model, version);
     return this.readBlob(viewOf(this.model, version), version[version.side]);
   }
@@ -53,31 +52,9 @@ export class Versions implements vscode.FileSystemProvider {
     return vscode.workspace.decode(bytes, { encoding }).then(linesOf, () => null);
   }
 
-  stat(uri: vscode.Uri): vscode.FileStat {
-    requireVersion(uri);
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
-  }
-
-  watch = (): vscode.Disposable => vscode.Disposable.from();
-  readDirectory = (): [] => [];
-  createDirectory = refuse;
-  writeFile = refuse;
-  delete = refuse;
-  rename = refuse;
-
   private async readBlob(view: JobView, blob: string | null): Promise<Uint8Array> {
     if (blob === null) return new Uint8Array();
     if (!this.stores.has(view)) this.stores.set(view, checkpointsOf(view.workspace, view.job.id));
     return (await this.stores.get(view)!).readBlob(blob);
   }
-}
-
-function requireVersion(uri: vscode.Uri): Version {
-  const version = versionOf(uri);
-  if (!version) throw vscode.FileSystemError.FileNotFound(uri);
-  return version;
-}
-
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
 }
