@@ -1,7 +1,17 @@
 // npm run bench [-- NAME...]: runs each benchmark in a process of its own, and prints its table.
 import { execaNode } from 'execa';
 
-const ALL = ['checkpoints', 'loop', 'scaling', 'digest', 'verify', 'tasks', 'process', 'editor'];
+const ALL = [
+  'checkpoints',
+  'loop',
+  'scaling',
+  'digest',
+  'verify',
+  'tasks',
+  'process',
+  'editor',
+  'editor-review',
+];
 const chosen = process.argv.slice(2);
 
 for (const name of chosen.length > 0 ? chosen : ALL) {
