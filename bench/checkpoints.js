@@ -8,15 +8,7 @@ import { makeFolder } from '../test/support/files.js';
 import { median, shadowRepository, time } from './support/baseline.js';
 import { editFiles, makeTree } from './support/trees.js';
 
-const CASES = [
-  '100:packed',
-  '5000:packed',
-  '50000:packed',
-  '50000:loose',
-  '50000:text=auto',
-  '50000:crlf',
-  '50000:plain',
-];
+const CASES = ['100:packed', '50000:packed', '50000:real', '50000:loose', '50000:text=auto', '50000:plain'];
 const ROUNDS = 9;
 
 console.log(

@@ -1,4 +1,4 @@
-// node bench/loop.js [FILES...]: each feature through the built CLI, beside one shadow-repository checkpoint.
+// node bench/loop.js [FILES[:KIND]...]: each feature through the built CLI, beside one shadow-repository checkpoint.
 import '../test/support/hooks.js';
 import { rmSync } from 'node:fs';
 import { writeFiles } from '../test/support/files.js';
@@ -8,18 +8,18 @@ import { editFiles, makeTree, pathOf } from './support/trees.js';
 
 const ATTEMPTS = 15;
 const SAMPLES = 9;
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [100, 5000, 50_000];
+const sizes = process.argv.length > 2 ? process.argv.slice(2) : ['100', '5000', '50000', '50000:real'];
 
 const columns = [];
-for (const size of sizes) columns.push(await measure(size));
+for (const size of sizes) columns.push(await measure(Number.parseInt(size), size.split(':')[1]));
 
-console.log(`| | ${sizes.map((size) => `${size.toLocaleString('en')} files`).join(' | ')} |`);
+console.log(`| | ${sizes.join(' | ')} |`);
 console.log(`| --- |${' --- |'.repeat(sizes.length)}`);
 for (const row of Object.keys(columns[0]))
   console.log(`| ${row} | ${columns.map((column) => column[row]).join(' | ')} |`);
 
-async function measure(size) {
-  const root = makeTree(size);
+async function measure(size, kind) {
+  const root = makeTree(size, kind);
   const shadow = shadowRepository(root);
   const first = await time(() => shadow.checkpoint());
   const later = [];

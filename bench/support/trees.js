@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { PROJECT } from '../../test/support/environment.js';
 import { git, makeFolder, writeFiles } from '../../test/support/files.js';
 
 /** Twenty files to a folder, three folders deep. */
@@ -10,6 +11,7 @@ export const pathOf = (index) =>
 /**
  * A new folder with `count` source files of about 1 KB. Its `kind` is one of:
  * - `packed`: a repository as after a clone
+ * - `real`: the same, but with real source files of their real sizes, taken in turn from `node_modules`
  * - `loose`: a repository as after its first commit
  * - `text=auto`: packed, with line-ending conversion, which applies to one file in ten
  * - `crlf`: the same, but it applies to every file, as in a checkout on Windows
@@ -19,9 +21,13 @@ export function makeTree(count, kind = 'packed') {
   const root = makeFolder(
     kind === 'text=auto' || kind === 'crlf' ? { '.gitattributes': '* text=auto\n' } : {},
   );
+  const real = kind === 'real' ? realSources() : undefined;
   for (let index = 0; index < count; index++) {
     const isCrlf = kind === 'crlf' || (kind === 'text=auto' && index % 10 === 0);
-    writeFiles(root, { [pathOf(index)]: sourceOf(index, isCrlf ? '\r\n' : '\n') });
+    const source = real
+      ? `// ${index}\n${real[index % real.length]}`
+      : sourceOf(index, isCrlf ? '\r\n' : '\n');
+    writeFiles(root, { [pathOf(index)]: source });
   }
   if (kind === 'plain') return root;
 
@@ -50,4 +56,12 @@ function sourceOf(index, newline) {
     .match(/.{8}/g)
     .map((word, line) => `export const value${line} = (input) => lookUp(input, '${word}');${newline}`)
     .join('');
+}
+
+/** Without bundles, which nobody writes by hand. */
+function realSources() {
+  return readdirSync(join(PROJECT, 'node_modules'), { recursive: true })
+    .map((path) => join(PROJECT, 'node_modules', path))
+    .filter((file) => /\.[cm]?[jt]s$/.test(file) && statSync(file).isFile() && statSync(file).size < 200_000)
+    .map((file) => readFileSync(file, 'utf8'));
 }
