@@ -26,7 +26,7 @@ export function permissionsFor({ commands, preferences }: AgentRequest): Permiss
 }
 
 /** Agents judge each part of `a && b | c` by itself. */
-export function simpleCommands(line: string): string[] {
+function simpleCommands(line: string): string[] {
   return (line.match(SIMPLE_COMMAND) ?? []).map((part) => part.trim()).filter(Boolean);
 }
 
