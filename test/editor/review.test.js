@@ -35,13 +35,12 @@ async function hoverOver(window, text) {
 async function comment(window, text, note) {
   const { page } = window;
   const plus = page.locator('.comment-range-glyph.line-hover:visible').first();
-  // The plus follows the mouse, once the editor has asked which lines take comments.
-  await eventually(async () => {
+  // The plus follows the mouse once the editor has asked which lines take comments, and goes at each redraw.
+  const { x, y, height } = await eventually(async () => {
     await page.mouse.move(0, 0);
     await line(window, text).hover({ position: { x: 12, y: 8 } });
-    return plus.count();
+    return plus.boundingBox({ timeout: 500 }).catch(() => null);
   }, 'the line offers a comment');
-  const { x, y, height } = await plus.boundingBox();
   await page.mouse.click(x + 2, y + height / 2);
   await page.locator('.review-widget .monaco-editor.focused').waitFor();
   await page.keyboard.insertText(note);
