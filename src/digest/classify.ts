@@ -33,9 +33,8 @@ type Reading = Pick<Line, 'role' | 'rule'>;
 
 /** Gives each line its role. Logs repeat themselves, so rules run once for each shape of line. */
 export function createClassifier(): (raw: RawLine) => Line {
-  const cache = Array.from<(Reading & { shape: number; prefixed: boolean }) | undefined>({
-    length: CACHE_SLOTS,
-  });
+  const cache: ((Reading & { shape: number; prefixed: boolean }) | undefined)[] = [];
+  cache.length = CACHE_SLOTS;
   return ({ text, coloured, index, startByte, endByte, shape, exact }) => {
     let known = cache[shape % CACHE_SLOTS];
     if (known?.shape !== shape) {

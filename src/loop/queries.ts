@@ -3,10 +3,12 @@ import type { Attempt, Revert, RunState, Verification } from './state.ts';
 
 /** Finished verifications, oldest first. */
 export function verificationsOf(run: RunState): Verification[] {
-  return [
-    run.baseline,
-    ...run.attempts.flatMap(({ verification, recheck }) => [verification, recheck]),
-  ].filter((verification): verification is Verification => verification?.finished === true);
+  const finished = run.baseline?.finished ? [run.baseline] : [];
+  for (const { verification, recheck } of run.attempts) {
+    if (verification?.finished) finished.push(verification);
+    if (recheck?.finished) finished.push(recheck);
+  }
+  return finished;
 }
 
 export function latestVerification(run: RunState): Verification | undefined {
