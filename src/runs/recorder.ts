@@ -1,6 +1,7 @@
+import { constants, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readJson, writeWhole } from '../journal/files.ts';
+import { readJson } from '../journal/files.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Recorder } from '../loop/context.ts';
 import type { RunEventBody } from '../loop/events.ts';
@@ -10,6 +11,7 @@ import { awakeMs } from '../process/clock.ts';
 import { runFolder, runJournal, type Workspace } from './workspace.ts';
 
 const PULSE_MS = 500;
+const PULSE_BYTES = 64;
 /** These announce something that must not be repeated or forgotten, even after a power cut. */
 const DURABLE: RunEventBody['type'][] = ['attempt_started', 'revert_started'];
 
@@ -47,9 +49,11 @@ export async function openRecorder(workspace: Workspace, runId: string): Promise
     return journal.append({ ...event, elapsedMs: elapsedMs() }, { durable: DURABLE.includes(event.type) });
   }
 
+  /** Written in place: a test runner that lists `.git`, as Node 20's does, fails on a file that comes and goes. */
   function pulse(): void {
+    const text = JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() }).padEnd(PULSE_BYTES);
     // A disk that refuses this also refuses the next event, which is where that is reported.
-    inTurn(() => writeWhole(pulseFile, JSON.stringify({ at: Date.now(), elapsedMs: elapsedMs() }))).catch(
+    inTurn(() => writeFile(pulseFile, text, { flag: constants.O_WRONLY | constants.O_CREAT })).catch(
       () => {},
     );
   }
