@@ -37,7 +37,8 @@ try {
   const view = window.webview();
   await window.openFile('count.txt');
   await (await runLoop(window)).click('Make the checks pass');
-  const progress = async () => (await view.locator('.bar').count()) - 1;
+  const progress = async () =>
+    Number(/\d+/.exec(await view.locator('.bar').last().getAttribute('aria-label'))?.[0] ?? 0);
   const hasEnded = () => view.getByRole('button', { name: 'Continue with More' }).isVisible();
 
   for (let index = 1; index <= SAMPLES; index++) {

@@ -58,7 +58,7 @@ export function Chart({ bars }: { bars: Bar[] }): VNode {
       </div>
       {dense && (
         <div class="axis quiet" aria-hidden="true">
-          <span>Start</span>
+          <span>{bars[0]!.attempt || 'Start'}</span>
           <span>at most {most} failing</span>
           <span>{bars.at(-1)!.attempt}</span>
         </div>

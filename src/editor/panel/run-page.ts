@@ -13,6 +13,9 @@ import { explainEnding, phaseOf, type Status, statusOf } from '../status.ts';
 import { actionsAt } from './actions.ts';
 import { toneOf } from './tone.ts';
 
+/** More would be thinner than a pixel, and the whole page is sent again at each change. */
+const MOST_BARS = 200;
+
 const TASK_TONES: Partial<Record<TaskState['status'], Tone>> = {
   verified: 'passed',
   done: 'passed',
@@ -69,8 +72,10 @@ function barsOf(job: Job, running: boolean): Bar[] {
   const baseline = job.runs[0]?.baseline;
   if (!baseline) return [];
   return [
-    bar(0, baseline, describeVerification(baseline)),
-    ...attempts.map(({ number, attempt }) => bar(number, attempt.verification, describeAttempt(attempt))),
+    ...(attempts.length > MOST_BARS ? [] : [bar(0, baseline, describeVerification(baseline))]),
+    ...attempts
+      .slice(-MOST_BARS)
+      .map(({ number, attempt }) => bar(number, attempt.verification, describeAttempt(attempt))),
   ];
 }
 

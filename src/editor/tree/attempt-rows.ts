@@ -17,6 +17,7 @@ import { fileUri } from '../uris.ts';
 import type { Row } from './row.ts';
 
 const FILES_IN_LINE = 20;
+const ATTEMPTS_IN_GROUP = 100;
 const VERDICT_ICONS: Record<Verdict['status'], Icon> = {
   passed: ['check', 'testing.iconPassed'],
   failed: ['close', 'testing.iconFailed'],
@@ -33,7 +34,23 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
   const undone = new Set(run.reverts.map(({ undoes }) => undoes));
   const reverts = run.reverts.filter(({ op, undoes }) => !undoes && !undone.has(op));
 
-  return run.attempts.flatMap((attempt) => {
+  // VS Code fetches all of a row's children again whenever one is added, so a long run folds its older ones.
+  const groups = Math.max(Math.ceil(run.attempts.length / ATTEMPTS_IN_GROUP) - 2, 0);
+  const groupRows = Array.from({ length: groups }, (_, index): Row => {
+    const from = index * ATTEMPTS_IN_GROUP;
+    const attempts = run.attempts.slice(from, from + ATTEMPTS_IN_GROUP);
+    return {
+      key: `attempts from ${earlier + from}`,
+      selection: { jobId },
+      label: `Attempts ${earlier + from + 1}–${earlier + from + attempts.length}`,
+      description: best && attempts.includes(best) ? 'with the best' : undefined,
+      icon: ['history'],
+      children: () => attempts.flatMap(rowsOf),
+    };
+  });
+  return [...groupRows, ...run.attempts.slice(groups * ATTEMPTS_IN_GROUP).flatMap(rowsOf)];
+
+  function rowsOf(attempt: Attempt): Row[] {
     const selection = { jobId, attempt: earlier + attempt.number };
     const isLatest = run === runs.at(-1) && attempt === run.attempts.at(-1);
     const working = view.live && isLatest && !attempt.verification?.finished && !attempt.reverted;
@@ -68,7 +85,7 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
       });
     }
     return rows;
-  });
+  }
 }
 
 /** A round of checks that no attempt led to, such as the baseline. */
