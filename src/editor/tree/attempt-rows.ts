@@ -17,7 +17,9 @@ import { fileUri } from '../uris.ts';
 import type { Row } from './row.ts';
 
 const FILES_IN_LINE = 20;
+const MOST_UNFOLDED = 200;
 const ATTEMPTS_IN_GROUP = 100;
+const LATEST_SHOWN = 20;
 const VERDICT_ICONS: Record<Verdict['status'], Icon> = {
   passed: ['check', 'testing.iconPassed'],
   failed: ['close', 'testing.iconFailed'],
@@ -34,11 +36,12 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
   const undone = new Set(run.reverts.map(({ undoes }) => undoes));
   const reverts = run.reverts.filter(({ op, undoes }) => !undoes && !undone.has(op));
 
-  // VS Code fetches all of a row's children again whenever one is added, so a long run folds its older ones.
-  const groups = Math.max(Math.ceil(run.attempts.length / ATTEMPTS_IN_GROUP) - 2, 0);
-  const groupRows = Array.from({ length: groups }, (_, index): Row => {
+  // VS Code fetches all of a row's children again whenever one is added, and keeps a little memory for each.
+  const { length } = run.attempts;
+  const folded = length > MOST_UNFOLDED ? length - (length % LATEST_SHOWN) - LATEST_SHOWN : 0;
+  const groupRows = Array.from({ length: Math.ceil(folded / ATTEMPTS_IN_GROUP) }, (_, index): Row => {
     const from = index * ATTEMPTS_IN_GROUP;
-    const attempts = run.attempts.slice(from, from + ATTEMPTS_IN_GROUP);
+    const attempts = run.attempts.slice(from, Math.min(from + ATTEMPTS_IN_GROUP, folded));
     return {
       key: `attempts from ${earlier + from}`,
       selection: { jobId },
@@ -48,7 +51,7 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
       children: () => attempts.flatMap(rowsOf),
     };
   });
-  return [...groupRows, ...run.attempts.slice(groups * ATTEMPTS_IN_GROUP).flatMap(rowsOf)];
+  return [...groupRows, ...run.attempts.slice(folded).flatMap(rowsOf)];
 
   function rowsOf(attempt: Attempt): Row[] {
     const selection = { jobId, attempt: earlier + attempt.number };
