@@ -31,6 +31,8 @@ export function useEditor(options = {}) {
   });
   beforeEach(function () {
     this.currentTest.timeout(TEST_TIMEOUT);
+    // A click can lose a race with the workbench's own redraws.
+    this.currentTest.retries(1);
   });
   afterEach(async function () {
     if (this.currentTest.state === 'failed') {

@@ -31,8 +31,12 @@ export class Tree {
   /** Waits for a row, expanding the ancestors that `path` names, and returns it as `rows` does. */
   async find(path) {
     const steps = [path].flat();
-    if (steps.length > 1) await this.expand(steps.slice(0, -1));
-    return eventually(async () => follow(await this.rows(), steps), `the row ${steps.join(' > ')}`);
+    // Expanded on each try: a click closes a row that Ralph has opened at that very moment.
+    const look = async () => {
+      if (steps.length > 1) await this.expand(steps.slice(0, -1));
+      return follow(await this.rows(), steps);
+    };
+    return eventually(look, `the row ${steps.join(' > ')}`);
   }
 
   /** The locator of a row. */
@@ -42,7 +46,12 @@ export class Tree {
 
   async expand(path) {
     const row = await this.find(path);
-    if (!row.expanded) await this.#locate(row).locator('.monaco-tl-twistie.collapsed').click();
+    if (row.expanded) return;
+    // It may open by itself first, and then there is no closed arrow to click.
+    await this.#locate(row)
+      .locator('.monaco-tl-twistie.collapsed')
+      .click({ timeout: 5000 })
+      .catch(() => {});
   }
 
   async click(path) {
