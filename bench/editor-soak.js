@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runLoop } from '../test/editor/support.js';
 import { family, listProcesses } from '../test/support/editor/processes.js';
 import { eventually, makeFolder } from '../test/support/files.js';
+import { recordsOf } from '../test/support/observe.js';
 import { median } from './support/baseline.js';
 import { eventsOf, launchProbedEditor, printTable, shellProject, timeClick } from './support/editor.js';
 
@@ -110,8 +111,7 @@ process.exitCode = bounds.every(([, value, bound]) => value <= bound) ? 0 : 1;
 async function sample() {
   const host = await editor.probe();
   // It complains of files that vanish while it counts, and still gives the total.
-  const diskMb =
-    parseInt(spawnSync('du', ['-sk', join(root, '.git/ralph')], { encoding: 'utf8' }).stdout) / 1000;
+  const diskMb = parseInt(spawnSync('du', ['-sk', recordsOf(root)], { encoding: 'utf8' }).stdout) / 1000;
   const all = listProcesses();
   // The editor's own helpers run from its installation, and what an agent leaves behind loses its parent.
   const children = family(host.pid, all).filter(({ command }) => !command.includes('share/code-server'));

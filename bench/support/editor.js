@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { launchEditor } from '../../test/support/editor/editor.js';
 import { PROJECT } from '../../test/support/environment.js';
-import { eventually, makeFolder, makeRepo, read } from '../../test/support/files.js';
+import { eventually, makeFolder, makeRepo } from '../../test/support/files.js';
+import { eventsIn, recordsOf, runFolder } from '../../test/support/observe.js';
 
 /** A real editor with the packaged extension. `probe()` gives `{ pid, blockMs, memoryMb, handles }` of its host. */
 export async function launchProbedEditor() {
@@ -31,9 +32,8 @@ export function shellProject({ agent, check, attempts, files }) {
 
 /** The events so far of the only run in `root`. */
 export function eventsOf(root) {
-  const [id] = readdirSync(join(root, '.git/ralph/runs'));
-  const lines = read(root, `.git/ralph/runs/${id}/journal.jsonl`).split('\n');
-  return lines.slice(0, -1).map((line) => JSON.parse(line));
+  const [id] = readdirSync(join(recordsOf(root), 'runs'));
+  return eventsIn(runFolder(root, id));
 }
 
 /** Milliseconds from a click on `target` until `result` exists. */

@@ -1,9 +1,9 @@
 import { show } from './activity.ts';
 import { type Failure, kindOf } from './failures.ts';
 import { commandDenial, isEditable, toolDenial } from './permissions.ts';
+import type { ToolUse } from './tools.ts';
 import type { AgentError, AgentRequest, AgentResult, Denial, Usage } from './types.ts';
 import { combine, NOTHING, share } from './usage.ts';
-import type { ToolUse } from './tools.ts';
 
 const MAX_MESSAGE = 1024 * 1024;
 const MAX_DENIALS = 50;
@@ -76,12 +76,18 @@ export class Transcript {
   }
 
   spend(usage: Usage): void {
-    this.usage = combine(this.usage, usage);
+    this.report(combine(this.usage, usage));
   }
 
   /** For an agent that reports on the whole conversation, earlier calls included. */
   total(totals: Usage): void {
-    this.usage = share(totals, this.earlier);
+    this.report(share(totals, this.earlier));
+  }
+
+  /** All that this call has used so far. */
+  report(usage: Usage): void {
+    this.usage = usage;
+    this.request.onUsage(usage);
   }
 
   retry(failure: Failure): void {

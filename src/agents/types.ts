@@ -47,8 +47,6 @@ export interface AgentStep {
   id: string;
   phase: 'started' | 'finished';
   action: string;
-  /** What the call has used so far. */
-  usage: Usage;
 }
 
 export interface AgentRequest {
@@ -68,6 +66,8 @@ export interface AgentRequest {
   timeoutMs: number;
   signal: AbortSignal;
   onActivity(activity: Activity): void;
+  /** Hears what the call has used so far, whenever the agent reports it. */
+  onUsage(usage: Usage): void;
   onStep(step: AgentStep): Promise<void>;
 }
 

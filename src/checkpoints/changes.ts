@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ReadObject } from './object-reader.ts';
-import { type RawPath, childOf, toText } from './paths.ts';
+import { childOf, type RawPath, toText } from './paths.ts';
 import { LINK_MODE } from './stamp.ts';
-import { type Entry, type FileEntry, asFile, asFolder, isSameFile, readTree } from './tree.ts';
+import { asFile, asFolder, type Entry, type FileEntry, isSameFile, readTree } from './tree.ts';
 import type { FileChange } from './types.ts';
 
 export interface Difference {
@@ -39,7 +39,12 @@ export async function differences(read: ReadObject, fromId: string, toId: string
   return found.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-export function toFileChange({ path, before, after }: Difference): FileChange {
+/** A file whose rule came or went counts too, so that what it held while ignored is never shown. */
+export const isIgnored = ({ before, after }: Difference): boolean =>
+  Boolean(before?.ignored ?? after?.ignored);
+
+export function toFileChange(difference: Difference): FileChange {
+  const { path, before, after } = difference;
   const isOutput = (before?.output ?? true) && (after?.output ?? true);
   const isChmod =
     before && after && before.mode !== after.mode && ![before.mode, after.mode].includes(LINK_MODE);
@@ -49,5 +54,6 @@ export function toFileChange({ path, before, after }: Difference): FileChange {
     after: after?.id ?? null,
     ...(isChmod && { permissions: after.mode & 0o7777 }),
     ...(isOutput && { output: true }),
+    ...(isIgnored(difference) && { ignored: true }),
   };
 }

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { dirname } from 'node:path';
 import { ignoreRules } from './ignore-rules.ts';
 import { inSlices } from './pacing.ts';
-import { type RawPath, addWithParents, childOf, parentOf, rawPathFrom } from './paths.ts';
-import { type Repository, findRepository, trackedFiles } from './repository.ts';
+import { addWithParents, childOf, parentOf, type RawPath, rawPathFrom } from './paths.ts';
+import { findRepository, type Repository, trackedFiles } from './repository.ts';
 import { watchFiles } from './stamp.ts';
 import type { StoreOptions } from './types.ts';
 
@@ -25,9 +24,11 @@ export interface Coverage {
   /** Whether the untracked files in this folder are build output. */
   isOutputFolder(folder: RawPath): boolean;
   isTracked(path: RawPath): boolean;
+  /** Whether something that is ignored is a cache or build output, and so needs no copy. */
+  canBeMadeAgain(path: RawPath, isFolder: boolean): boolean;
 }
 
-export const CACHES = [
+const CACHES = [
   'node_modules',
   'bower_components',
   '.pnpm-store',
@@ -54,6 +55,7 @@ const IN_CACHE = new RegExp(`(^|/)(${CACHES.join('|').replaceAll('.', '\\.')})(/
 export const CACHE_MARKERS = new Set(['CACHEDIR.TAG', 'pyvenv.cfg']);
 
 const OUTPUT_FOLDER = /^(dist|build|coverage|target|htmlcov|\.next|\.nuxt|\.svelte-kit|.+\.egg-info)$/;
+const COMPILED = /(^|\/)\.cache$|\.(o|obj|a|pyc|class|tsbuildinfo|map)$/;
 const SOURCE_FOLDER = /^(src|tests?|spec|__tests__)$/;
 const PLACEHOLDER = /(^|\/)\.(gitkeep|gitignore|keep)$/;
 
@@ -64,13 +66,12 @@ interface Watched {
 }
 
 export async function openCoverage(run: StoreOptions): Promise<Coverage> {
-  const { root, storeFolder } = run;
+  const { root, storeFolder, stateFolder = storeFolder } = run;
   const watched = new Map<RawPath, Watched>();
   const tracked = new Set<RawPath>();
   const sourceFolders = new Set<RawPath>();
   const kept = new Set<RawPath>();
-  // Journals lie beside the store.
-  const offLimits = new Set([storeFolder, dirname(storeFolder)].map((folder) => rawPathFrom(root, folder)));
+  const offLimits = new Set([storeFolder, stateFolder].map((folder) => rawPathFrom(root, folder)));
 
   async function readTracked(each: Watched): Promise<boolean> {
     if (!(await each.indexChanged())) return false;
@@ -95,6 +96,16 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
     watched.set(repository.path, each);
     offLimits.add(rawPathFrom(root, repository.gitFolder));
     await readTracked(each);
+  }
+
+  function isOutputFolder(folder: RawPath): boolean {
+    let path = '';
+    for (const name of folder.split('/')) {
+      path = childOf(path, name);
+      if (SOURCE_FOLDER.test(name)) return false;
+      if (OUTPUT_FOLDER.test(name) && !sourceFolders.has(path)) return true;
+    }
+    return false;
   }
 
   const own = await findRepository(root, '');
@@ -124,15 +135,12 @@ export async function openCoverage(run: StoreOptions): Promise<Coverage> {
       return new Set(paths.filter((path) => ignored.has(path) || IN_CACHE.test(path)));
     },
     isOffLimits: (path) => offLimits.has(path),
-    isOutputFolder(folder) {
-      let path = '';
-      for (const name of folder.split('/')) {
-        path = childOf(path, name);
-        if (SOURCE_FOLDER.test(name)) return false;
-        if (OUTPUT_FOLDER.test(name) && !sourceFolders.has(path)) return true;
-      }
-      return false;
-    },
+    isOutputFolder,
+    canBeMadeAgain: (path, isFolder) =>
+      IN_CACHE.test(path) ||
+      COMPILED.test(path) ||
+      offLimits.has(path) ||
+      isOutputFolder(isFolder ? path : parentOf(path)),
     isTracked: (path) => tracked.has(path),
   };
 }

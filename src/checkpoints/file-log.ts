@@ -1,7 +1,8 @@
 import { constants } from 'node:fs';
 import { readFile, truncate, writeFile } from 'node:fs/promises';
 import { ignoreMissing } from '../errors.ts';
-import { type EntryTable, decodeEntries } from './git-index.ts';
+import { PRIVATE_FILE } from '../write-whole.ts';
+import { decodeEntries, type EntryTable } from './git-index.ts';
 import { rootFile, writeChunks } from './layout.ts';
 import type { StoreOptions } from './types.ts';
 
@@ -15,7 +16,7 @@ export async function readFileLog(run: StoreOptions): Promise<EntryTable> {
 /** Also readies the log for appending: a kill may have left half an entry. */
 export async function openFileLog(run: StoreOptions): Promise<EntryTable> {
   const log = await readFileLog(run);
-  await writeFile(rootFile(run, 'files'), '', { flag: 'a' });
+  await writeFile(rootFile(run, 'files'), '', { ...PRIVATE_FILE, flag: 'a' });
   await truncate(rootFile(run, 'files'), log.end);
   return log;
 }

@@ -3,7 +3,7 @@ import type { Coverage } from './coverage.ts';
 import type { IndexEntry } from './git-index.ts';
 import type { GitObject } from './object-writer.ts';
 import { nameOf } from './paths.ts';
-import { type Entry, USUAL_PERMISSIONS, encodeTree } from './tree.ts';
+import { encodeTree, type Entry, USUAL_PERMISSIONS } from './tree.ts';
 import type { Folder, FolderTree } from './walk.ts';
 
 const NO_FILES = createHash('sha1').digest('hex');
@@ -14,7 +14,8 @@ export function treeOf(
   files: IndexEntry[],
   coverage: Coverage,
 ): { tree: FolderTree; objects: GitObject[] } {
-  const entries: Entry[] = [...folder.ignored, ...folder.gaps];
+  const ignored = new Map([...folder.ignored, ...folder.copies].map((entry) => [entry.name, entry]));
+  const entries: Entry[] = [...ignored.values(), ...folder.gaps];
   const sources: string[] = [];
   const holdsOutput = coverage.isOutputFolder(folder.path);
   for (const { path, id, mode } of files) {

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { access, mkdir, open, readdir, rename } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { access, mkdir, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreMissing } from '../errors.ts';
+import { PRIVATE_FOLDER, writeWhole } from '../write-whole.ts';
 import type { StoreOptions } from './types.ts';
 
 // The store is a git directory in which every run has an object folder of its own, holding all that
@@ -39,18 +40,11 @@ export async function otherRuns(run: StoreOptions): Promise<StoreOptions[]> {
 
 export async function createStore(run: StoreOptions): Promise<void> {
   const inStore = (name: string): string => join(run.storeFolder, name);
-  for (const name of ['refs', 'objects', 'info', 'runs']) await mkdir(inStore(name), { recursive: true });
+  for (const name of ['refs', 'objects', 'info', 'runs']) await mkdir(inStore(name), PRIVATE_FOLDER);
   for (const [name, text] of Object.entries(GIT_FILES)) {
-    await access(inStore(name)).catch(() => replaceFile(inStore(name), [Buffer.from(text)]));
+    await access(inStore(name)).catch(() => writeWhole(inStore(name), text));
   }
-  // Private, because it holds copies of files that may be.
-  await mkdir(join(objectsFolder(run), 'pack'), { recursive: true, mode: 0o700 });
-}
-
-export async function replaceFile(file: string, chunks: Buffer[]): Promise<void> {
-  const draft = `${file}.${randomUUID()}`;
-  await writeChunks(draft, chunks, 'wx');
-  await rename(draft, file);
+  await mkdir(join(objectsFolder(run), 'pack'), PRIVATE_FOLDER);
 }
 
 export async function writeChunks(file: string, chunks: Buffer[], flags: string | number): Promise<void> {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createDeflate, deflateSync } from 'node:zlib';
 import { oneAtATime } from '../one-at-a-time.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../write-whole.ts';
 import { runGit, storeEnv } from './git.ts';
 import { inParallel, inSlices } from './pacing.ts';
 
@@ -59,7 +60,11 @@ export function objectWriter(storeFolder: string, folder: string): ObjectWriter 
     }
     await inParallel(objects, ({ id, type, content }) =>
       writeLoose(folder, async (draft) => {
-        await writeFile(draft, compress(Buffer.concat([header(type, content.length), content])));
+        await writeFile(
+          draft,
+          compress(Buffer.concat([header(type, content.length), content])),
+          PRIVATE_FILE,
+        );
         return id;
       }),
     );
@@ -109,7 +114,7 @@ async function writeLoose(
   try {
     const id = await write(draft);
     if (id) {
-      await mkdir(join(folder, id.slice(0, 2)), { recursive: true });
+      await mkdir(join(folder, id.slice(0, 2)), PRIVATE_FOLDER);
       await rename(draft, join(folder, id.slice(0, 2), id.slice(2)));
     } else await rm(draft);
     return id;
@@ -134,7 +139,7 @@ async function streamBlob(
       yield chunk;
     }
   }
-  await pipeline(content, createDeflate({ level: 1 }), createWriteStream(draft));
+  await pipeline(content, createDeflate({ level: 1 }), createWriteStream(draft, PRIVATE_FILE));
   return missing === 0 ? hash.digest('hex') : undefined;
 }
 

@@ -5,16 +5,16 @@ import { capture } from './capture.ts';
 import type { ObjectReader } from './object-reader.ts';
 import { inParallel, inSlices } from './pacing.ts';
 import {
-  type RawPath,
   childOf,
   foldersAbove,
   isGitName,
   isReachable,
   onDisk,
   parentOf,
+  type RawPath,
   toText,
 } from './paths.ts';
-import { LINK_MODE, type Stamp, isFolder, isSameStamp, look } from './stamp.ts';
+import { isFolder, isSameStamp, LINK_MODE, look, type Stamp } from './stamp.ts';
 import { type CheckpointView, type FileEntry, isSameFile, viewCheckpoint } from './tree.ts';
 import type { RestoreResult, Uncovered } from './types.ts';
 import { DRAFT_PREFIX } from './walk.ts';
@@ -51,7 +51,7 @@ export async function restore(
   for (const id of new Set(writes.map((step) => step.target?.id))) if (id) await reader.stream(id, () => {});
   await inParallel(steps, (step) => secureCopy(context, step));
   await workspace.writer.flush();
-  await workspace.keep(writes.map(({ path }) => path));
+  await workspace.keep(writes.filter((step) => !step.target?.ignored).map(({ path }) => path));
 
   const lockAgain = await unlockFolders(
     root,

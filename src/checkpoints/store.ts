@@ -1,22 +1,29 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { RalphError, ignoreMissing, messageOf } from '../errors.ts';
+import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
 import { oneAtATime } from '../one-at-a-time.ts';
-import { differences, toFileChange } from './changes.ts';
-import { type ReadObject, objectReader } from './object-reader.ts';
-import type { GitObject } from './object-writer.ts';
+import { amend } from './amend.ts';
+import { differences, isIgnored, toFileChange } from './changes.ts';
+import { objectsFolder } from './layout.ts';
+import { objectReader, type ReadObject } from './object-reader.ts';
+import { type GitObject, gitObject, objectWriter } from './object-writer.ts';
 import { renderPatch } from './patch.ts';
 import { foldersAbove, isInWorkspace, parsePath, toRaw } from './paths.ts';
 import { restore } from './restore.ts';
 import { viewCheckpoint } from './tree.ts';
 import type { Checkpoints, StoreOptions } from './types.ts';
-import { type Workspace, openWorkspace } from './workspace.ts';
+import { openWorkspace, type Workspace } from './workspace.ts';
 
 const RECENT_TREE_BYTES = 8 << 20;
 
 /** Opening starts no process and writes nothing. Only snapshots and restores need `root` to exist. */
-export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions): Promise<Checkpoints> {
-  const run = { root: await realFolder(root), storeFolder: await realFolder(storeFolder), runId };
+export async function openCheckpoints(options: StoreOptions): Promise<Checkpoints> {
+  const run = {
+    runId: options.runId,
+    root: await realFolder(options.root),
+    storeFolder: await realFolder(options.storeFolder),
+    stateFolder: await realFolder(options.stateFolder ?? dirname(options.storeFolder)),
+  };
   const reader = objectReader(run);
   const recent = recentTrees(reader.read);
   const inTurn = oneAtATime();
@@ -39,6 +46,14 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
     workspace = undefined;
   }
 
+  /** Gives the id of the last. It needs no workspace, and no lock. */
+  async function store(objects: GitObject[]): Promise<string> {
+    const writer = objectWriter(run.storeFolder, objectsFolder(run));
+    for (const object of objects) await writer.add(object);
+    await writer.flush();
+    return objects.at(-1)!.id;
+  }
+
   return {
     snapshot: (options = {}) =>
       explained(
@@ -50,15 +65,16 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
     cover: (path) =>
       explained(`cover ${path}`, async () => {
         if (!isInWorkspace(path)) return;
-        await withWorkspace((opened) => opened.keep([toRaw(path)]));
         // It remembers which files it left out.
-        await inTurn(forgetWorkspace);
+        if (await withWorkspace((opened) => opened.keep([toRaw(path)]))) await inTurn(forgetWorkspace);
       }),
 
-    snapshotFile: (path) =>
-      explained(`store ${path}`, async () =>
-        isInWorkspace(path) ? withWorkspace((opened) => opened.snapshotFile(toRaw(path))) : null,
-      ),
+    storeBlob: (content) => explained('store a file', () => store([gitObject('blob', content)])),
+
+    amend: async (id, versions, otherId) =>
+      versions.length === 0
+        ? id
+        : explained('store a checkpoint', async () => store(await amend(recent.read, id, versions, otherId))),
 
     changes: (fromId, toId) =>
       explained('compare checkpoints', async () =>
@@ -68,7 +84,7 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
     patch: (fromId, toId, paths, mebibytes = 1) =>
       explained('compare checkpoints', async () => {
         const chosen = paths && new Set(paths.map(toRaw));
-        const all = await differences(recent.read, fromId, toId);
+        const all = (await differences(recent.read, fromId, toId)).filter((each) => !isIgnored(each));
         return renderPatch(
           run,
           all.filter(({ path }) => !chosen || [path, ...foldersAbove(path)].some((each) => chosen.has(each))),
@@ -82,6 +98,15 @@ export async function openCheckpoints({ root, storeFolder, runId }: StoreOptions
       explained('read a checkpoint', async () => {
         const entry = await viewCheckpoint(recent.read, checkpointId).file(toRaw(path));
         return entry?.kind === 'file' ? reader.read(entry.id) : null;
+      }),
+
+    blobsAt: (checkpointId, paths) =>
+      explained('read a checkpoint', async () => {
+        const view = viewCheckpoint(recent.read, checkpointId);
+        const entries = await Promise.all(paths.map((path) => view.file(toRaw(path))));
+        return entries.map((entry) =>
+          !entry ? null : entry.kind === 'gap' || entry.ignored ? undefined : entry.id,
+        );
       }),
 
     restore: (targetId, currentId, paths) =>

@@ -1,9 +1,10 @@
 import { access } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
+import { writeWhole } from '../write-whole.ts';
 import { decodeEntries, indexBuilder } from './git-index.ts';
 import { runGit, storeEnv } from './git.ts';
-import { replaceFile, rootFile } from './layout.ts';
-import { type RawPath, childOf } from './paths.ts';
+import { rootFile } from './layout.ts';
+import { childOf, type RawPath } from './paths.ts';
 import type { StoreOptions } from './types.ts';
 import type { Folder } from './walk.ts';
 
@@ -34,7 +35,7 @@ export function sweeper(run: StoreOptions): Sweeper {
   async function writeIndex(top: Folder, time: number): Promise<void> {
     const index = indexBuilder();
     const lively = await collectStill(top, time - STILL_AFTER_MS, index.add);
-    await replaceFile(indexFile, index.finish());
+    await writeWhole(indexFile, Buffer.concat(index.finish()));
     unswept = lively;
   }
 

@@ -1,11 +1,11 @@
-import { type GitObject, gitObject } from './object-writer.ts';
 import type { ReadObject } from './object-reader.ts';
+import { type GitObject, gitObject } from './object-writer.ts';
 import type { RawPath } from './paths.ts';
 import { LINK_MODE } from './stamp.ts';
 import type { Uncovered } from './types.ts';
 
-// A checkpoint is a git tree. What git cannot say about a folder (full permissions, build output, what
-// was there but not covered) is in a blob of notes, under the one name that no covered file can have.
+// A checkpoint is a git tree. What git cannot say about a folder (full permissions, build output, ignored
+// files, what was there but not covered) is in a blob of notes, under the one name that no covered file can have.
 
 export interface FileEntry {
   kind: 'file';
@@ -13,6 +13,7 @@ export interface FileEntry {
   id: string;
   mode: number;
   output: boolean;
+  ignored?: true;
 }
 
 export interface FolderEntry {
@@ -40,6 +41,7 @@ interface Notes {
   permissions?: number;
   modes?: [name: string, mode: number][];
   output?: string[];
+  ignored?: string[];
   gaps?: Gap[];
 }
 
@@ -59,6 +61,7 @@ export function encodeTree(permissions: number, entries: Entry[]): [GitObject, .
       rows.push(entry);
       if (entry.mode !== gitMode(entry.mode)) (notes.modes ??= []).push([entry.name, entry.mode]);
       if (entry.output) (notes.output ??= []).push(entry.name);
+      if (entry.ignored) (notes.ignored ??= []).push(entry.name);
     }
   }
   if (Object.keys(notes).length === 0) return [treeObject(rows)];
@@ -71,12 +74,19 @@ export async function readTree(read: ReadObject, id: string): Promise<Tree> {
   const notesRow = rows.find(({ name }) => name === NOTES);
   const notes: Notes = notesRow ? JSON.parse((await read(notesRow.id)).toString()) : {};
   const modes = new Map(notes.modes);
-  const output = new Set(notes.output);
+  const [output, ignored] = [new Set(notes.output), new Set(notes.ignored)];
   const entries = new Map<string, Entry>(notes.gaps?.map((gap) => [gap.name, gap]));
   for (const { name, id, mode } of rows) {
     if (mode === FOLDER_MODE) entries.set(name, { kind: 'folder', name, id });
     else
-      entries.set(name, { kind: 'file', name, id, mode: modes.get(name) ?? mode, output: output.has(name) });
+      entries.set(name, {
+        kind: 'file',
+        name,
+        id,
+        mode: modes.get(name) ?? mode,
+        output: output.has(name),
+        ignored: ignored.has(name) || undefined,
+      });
   }
   entries.delete(NOTES);
   return { permissions: notes.permissions ?? USUAL_PERMISSIONS, entries };

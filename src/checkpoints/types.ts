@@ -1,16 +1,16 @@
 export interface Checkpoint {
-  /** Equal ids mean equal bytes, modes and links. A new empty folder or ignored file changes it too. */
+  /** Equal ids mean equal bytes, modes and links. A new empty folder or an ignored file changes it too. */
   id: string;
-  /** Equal exactly when the covered files are, apart from untracked build output. */
+  /** Equal exactly when the covered files are, apart from untracked build output and ignored files. */
   fingerprint: string;
-  /** Files that are neither stored nor ever touched, apart from ignored ones. */
+  /** Files that are neither stored nor ever touched, apart from caches and ignored build output. */
   uncovered: Uncovered[];
 }
 
 export interface Uncovered {
   path: string;
   /** Only a restore gives `in_the_way`: something that it may not remove is at the path, or above it. */
-  why: 'too_large' | 'unreadable' | 'ignored' | 'in_the_way';
+  why: 'too_large' | 'too_many_files' | 'unreadable' | 'ignored' | 'in_the_way';
 }
 
 export interface FileChange {
@@ -23,7 +23,12 @@ export interface FileChange {
   permissions?: number;
   /** Untracked build output, which is never progress or tampering. */
   output?: true;
+  /** A private copy of an ignored file, which never enters a diff, a prompt or progress. */
+  ignored?: true;
 }
+
+/** What a file is to hold. */
+export type Version = Pick<FileChange, 'path' | 'after' | 'permissions'>;
 
 export interface StoreOptions {
   /** The workspace folder. */
@@ -31,11 +36,15 @@ export interface StoreOptions {
   /** Shared by all runs of the workspace, in all its worktrees. */
   storeFolder: string;
   runId: string;
+  /** Ralph's own state, which is never covered even if it lies in the workspace. */
+  stateFolder?: string;
 }
 
 export interface SnapshotOptions {
   signal?: AbortSignal;
   onProgress?: (filesDone: number, filesInAll: number) => void;
+  /** Hears of every file at the first snapshot, and then of those that change. */
+  onStored?: (path: string) => void;
 }
 
 export interface RestoreResult {
@@ -49,8 +58,10 @@ export interface Checkpoints {
   snapshot(options?: SnapshotOptions): Promise<Checkpoint>;
   /** Covers this file from now on, even if it is ignored. Does nothing for one outside the workspace. */
   cover(path: string): Promise<void>;
-  /** Stores one file as it is now, and gives its blob id; null if it is not covered. */
-  snapshotFile(path: string): Promise<string | null>;
+  /** Stores bytes, and gives their blob id. */
+  storeBlob(content: Buffer): Promise<string>;
+  /** Gives the id of a checkpoint that is `id` apart from `versions`. A file that it lacks has its mode in `otherId`. */
+  amend(id: string, versions: Version[], otherId?: string): Promise<string>;
   /** Leaves out a file that was there but not covered on either side. */
   changes(fromId: string, toId: string): Promise<FileChange[]>;
   /** A unified diff for people and models to read, optionally of some files or folders only. Cut at 1 MiB by default. */
@@ -58,6 +69,8 @@ export interface Checkpoints {
   readBlob(blobId: string): Promise<Buffer>;
   /** Null where the checkpoint has no such file. */
   readFile(checkpointId: string, path: string): Promise<Buffer | null>;
+  /** Each file's blob id: null where there was none, and undefined for one that is ignored or not covered. */
+  blobsAt(checkpointId: string, paths: string[]): Promise<(string | null | undefined)[]>;
   /**
    * Makes `paths` in the workspace as they are in `targetId`. `currentId` is a snapshot just taken:
    * only what it holds may be overwritten. A damaged target is refused before anything is written.

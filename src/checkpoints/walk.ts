@@ -2,19 +2,19 @@ import type { Dirent } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { CACHE_MARKERS, type Coverage } from './coverage.ts';
 import { inSlices } from './pacing.ts';
-import { type RawPath, childOf, isGitName, onDisk } from './paths.ts';
+import { childOf, isGitName, onDisk, type RawPath } from './paths.ts';
 import {
-  NO_STAMP,
-  type Look,
-  type Stamp,
   asFailure,
   isFolder,
   isSameStamp,
+  type Look,
   lookAtAll,
+  NO_STAMP,
   settledStamp,
+  type Stamp,
   watchFiles,
 } from './stamp.ts';
-import { type Gap, USUAL_PERMISSIONS } from './tree.ts';
+import { type Entry, type Gap, USUAL_PERMISSIONS } from './tree.ts';
 
 /** The workspace as last seen. It is kept between snapshots, which look only at what has changed. */
 export interface Folder {
@@ -27,6 +27,8 @@ export interface Folder {
   names: string[];
   folders: Folder[];
   ignored: Gap[];
+  /** What checkpoints hold in place of those of `ignored` that are copied. */
+  copies: Entry[];
   /** Set while the folder has a `.gitignore`. */
   rulesChanged: (() => Promise<boolean>) | undefined;
   /** Those of `names` that the last snapshot stored, as encoded index entries, and those that it could not. */
@@ -58,6 +60,7 @@ export function newFolder(path: RawPath, parent?: Folder): Folder {
     names: [],
     folders: [],
     ignored: [],
+    copies: [],
     rulesChanged: undefined,
     files: NO_FILES,
     gaps: [],

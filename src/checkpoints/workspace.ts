@@ -1,25 +1,16 @@
-import { capture } from './capture.ts';
 import { openCoverage } from './coverage.ts';
 import { type Contents, examine } from './examine.ts';
 import { appendToFileLog, openFileLog } from './file-log.ts';
 import { treeOf } from './folder-tree.ts';
-import { type EntryTable, type IndexEntry, encodeEntries } from './git-index.ts';
+import { encodeEntries, type EntryTable, type IndexEntry } from './git-index.ts';
+import { ignoredCopier } from './ignored.ts';
 import { createStore, objectsFolder } from './layout.ts';
 import { openLending } from './lending.ts';
 import { type GitObject, type ObjectWriter, objectWriter } from './object-writer.ts';
 import { inSlices } from './pacing.ts';
-import {
-  type RawPath,
-  addWithParents,
-  childOf,
-  foldersAbove,
-  isReachable,
-  onDisk,
-  parentOf,
-  toText,
-} from './paths.ts';
-import { NO_STAMP, isSameStamp, look } from './stamp.ts';
-import { WORTH_SWEEPING, sweeper } from './sweep.ts';
+import { addWithParents, childOf, parentOf, type RawPath, toText } from './paths.ts';
+import { isSameStamp, NO_STAMP } from './stamp.ts';
+import { sweeper, WORTH_SWEEPING } from './sweep.ts';
 import type { Checkpoint, SnapshotOptions, StoreOptions, Uncovered } from './types.ts';
 import { type Folder, newFolder, walk } from './walk.ts';
 
@@ -27,9 +18,8 @@ import { type Folder, newFolder, walk } from './walk.ts';
 export interface Workspace {
   writer: ObjectWriter;
   snapshot(options: SnapshotOptions): Promise<Checkpoint>;
-  snapshotFile(path: RawPath): Promise<string | null>;
-  /** Covers these paths from now on, whatever the ignore rules say. */
-  keep(paths: RawPath[]): Promise<void>;
+  /** Covers these paths from now on, whatever the ignore rules say. Tells whether any was not covered yet. */
+  keep(paths: RawPath[]): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -51,16 +41,20 @@ export async function openWorkspace(
     for (const path of paths) coverage.keep(path);
   }
 
+  const copyIgnored = ignoredCopier(root, writer, coverage, addTree);
+
+  function addTree(object: GitObject): Promise<void> {
+    onTree(object);
+    return writer.add(object);
+  }
+
   /** Gives the entries that the file log lacks. */
   async function update({ folder, files, fresh, gaps, isChanged }: Contents): Promise<Buffer[]> {
     if (isChanged) folder.files = encodeEntries(files);
     folder.gaps = gaps;
     if (isChanged || folder.isStale) {
       const { tree, objects } = treeOf(folder, files, coverage);
-      for (const object of tree.id === folder.tree?.id ? [] : objects) {
-        onTree(object);
-        await writer.add(object);
-      }
+      for (const object of tree.id === folder.tree?.id ? [] : objects) await addTree(object);
       if (folder.parent) folder.parent.isStale = true;
       folder.tree = tree;
       folder.isStale = false;
@@ -71,19 +65,22 @@ export async function openWorkspace(
     return [unlogged.length === files.length ? folder.files : encodeEntries(unlogged)];
   }
 
-  async function snapshot({ signal, onProgress }: SnapshotOptions): Promise<Checkpoint> {
+  async function snapshot(options: SnapshotOptions): Promise<Checkpoint> {
+    const { signal, onStored } = options;
     await sweep.idle();
     const startedAt = Date.now();
     const [suspects, folders] = await Promise.all([sweep.suspects(), walk(root, top, coverage, signal)]);
+    const overCap = await copyIgnored(folders, options);
     const due = foldersDue(folders, suspects);
 
     const filesInAll = due.reduce((sum, { names }) => sum + names.length, 0);
-    const advance = progressCounter(filesInAll, { signal, onProgress });
+    const advance = progressCounter(filesInAll, options);
     const lending = logged && openLending(run, logged, coverage.repositories(), folders);
     const unlogged: Buffer[] = [];
     for (const batch of inBatches(due.reverse())) {
       for (const contents of await examine({ root, writer, suspects, lending, advance }, batch)) {
         unlogged.push(...(await update(contents)));
+        for (const { path } of contents.fresh) onStored?.(toText(path));
       }
     }
     await writer.flush();
@@ -92,26 +89,19 @@ export async function openWorkspace(
 
     if (top.state !== 'listed' || !top.tree) throw new Error(`${root} is ${top.state}`);
     if ((suspects?.size ?? filesInAll) >= WORTH_SWEEPING) sweep.handOver(top, startedAt);
-    return { ...top.tree, uncovered: uncoveredIn(folders) };
+    return { ...top.tree, uncovered: [...uncoveredIn(folders), ...overCap] };
   }
 
   return {
     writer,
     snapshot,
-    async snapshotFile(path) {
-      if (foldersAbove(path).some((folder) => coverage.isOffLimits(folder))) return null;
-      if (!(await isReachable(root, path))) return null;
-      if (!coverage.isKept(path) && (await coverage.leftOut([path])).size > 0) return null;
-      const captured = await capture(writer, onDisk(root, path), await look(onDisk(root, path)));
-      await writer.flush();
-      return typeof captured === 'string' ? null : captured.id;
-    },
     async keep(paths) {
       const added = paths.filter((path) => !coverage.isKept(path));
       await appendToFileLog(run, [
         encodeEntries(added.map((path) => ({ path, stamp: NO_STAMP, mode: 0, id: '' }))),
       ]);
       for (const path of added) coverage.keep(path);
+      return added.length > 0;
     },
     close: () => sweep.idle(),
   };

@@ -1,4 +1,4 @@
-import type { EndReason } from '../loop/ending.ts';
+import type { EndReason } from '../run/ending.ts';
 
 /** Wrong usage or set-up. No run was started. */
 export const USAGE_EXIT_CODE = 2;

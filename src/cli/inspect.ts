@@ -2,18 +2,29 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { pathsOf } from '../checkpoints/content.ts';
 import { digestFile } from '../digest/digest.ts';
+import { patchOf } from '../edits/ledger.ts';
+import { logFolder } from '../engine/places.ts';
+import { checkpointInterrupted } from '../engine/revert.ts';
+import { checkpointsOf, listRunIds, liveRunIds, loadRun } from '../engine/runs.ts';
+import { openWorkspace } from '../engine/workspace.ts';
 import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
-import { activityLog, promptLog } from '../loop/queries.ts';
-import { describeAttempt, describeVerification } from '../report/attempt.ts';
-import { diagnose } from '../report/doctor.ts';
-import { joinFacts } from '../report/format.ts';
-import { describePhase, describeSpent, headline, titleOf } from '../report/job.ts';
-import { jobAsJson } from '../report/json.ts';
-import { attemptsOf, endingOf, findAttempt, listJobIds, liveJobIds, loadJob, spentOf } from '../runs/job.ts';
-import { checkpointInterrupted } from '../runs/revert.ts';
-import { checkpointsOf } from '../runs/session.ts';
-import { logFolder, openWorkspace } from '../runs/workspace.ts';
+import {
+  activityLog,
+  findAttempt,
+  hasOpenWorktree,
+  openLane,
+  promptLog,
+  spentOf,
+  titleOf,
+} from '../run/queries.ts';
+import { describeAttempt, describeVerification } from '../view/attempt.ts';
+import { diagnose } from '../view/doctor.ts';
+import { joinFacts } from '../view/format.ts';
+import { runAsJson } from '../view/json.ts';
+import { describeSpent } from '../view/plan.ts';
+import { phaseOf, statusOf } from '../view/status.ts';
 import type { RunOption } from './options.ts';
 import { inert, print, printExactly, printJson } from './output.ts';
 import { verdictLine } from './progress.ts';
@@ -23,36 +34,34 @@ const MAX_DIFF_MEBIBYTES = 256;
 
 export async function status(options: RunOption & { json?: boolean }): Promise<void> {
   const workspace = await openWorkspace('.');
-  const liveIds = await liveJobIds(workspace);
-  const job = await loadJob(workspace, options.run);
-  const live = liveIds.includes(job.id) && !endingOf(job);
-  if (options.json) return printJson(jobAsJson(job, live));
+  const liveIds = await liveRunIds(workspace);
+  const run = await loadRun(workspace, options.run);
+  const live = liveIds.includes(run.id) && !run.ending;
+  if (options.json) return printJson(runAsJson({ run, live }));
 
-  print(`Run ${job.id}: ${titleOf(job)}`);
-  const baseline = job.runs[0]?.baseline;
+  print(`Run ${run.id}: ${titleOf(run)}`);
+  const baseline = run.lanes[0]?.baseline;
   if (baseline?.finished) print(`Baseline: ${describeVerification(baseline)}`);
-  for (const { number, run, attempt } of attemptsOf(job)) {
-    const unfinished = live ? describePhase(run, Date.now()) : 'interrupted';
-    print(
-      `Attempt ${number}: ${joinFacts([run.plan.task?.title, attempt.after ? describeAttempt(attempt) : unfinished])}`,
-    );
+  for (const attempt of run.attempts) {
+    const outcome = attempt.after ? describeAttempt(attempt) : live ? phaseOf(run) : 'interrupted';
+    print(`Attempt ${attempt.number}: ${joinFacts([run.lanes[attempt.lane]!.task?.title, outcome])}`);
   }
-  const waiting = live && job.runs.at(-1)?.waiting;
-  if (waiting) print(`${describePhase(job.runs.at(-1)!, Date.now())}. ${waiting.why}`);
-  print(describeOutcome(job, live));
+  const waiting = live && openLane(run)?.waiting;
+  if (waiting) print(`${phaseOf(run)}. ${waiting.why}`);
+  print(describeOutcome({ run, live }));
 }
 
 export async function listRuns(): Promise<void> {
   const workspace = await openWorkspace('.');
-  const live = await liveJobIds(workspace);
-  for (const id of await listJobIds(workspace)) {
-    const line = await loadJob(workspace, id).then(
-      (job) =>
+  const live = await liveRunIds(workspace);
+  for (const id of await listRunIds(workspace)) {
+    const line = await loadRun(workspace, id).then(
+      (run) =>
         joinFacts([
-          headline(endingOf(job), live.includes(id)),
-          titleOf(job),
-          describeSpent(spentOf(job)),
-          job.worktree?.closed === null && 'worktree open',
+          statusOf({ run, live: live.includes(id) }).headline,
+          titleOf(run),
+          describeSpent(spentOf(run)),
+          hasOpenWorktree(run) && 'worktree open',
         ]),
       messageOf,
     );
@@ -62,27 +71,29 @@ export async function listRuns(): Promise<void> {
 
 export async function diff(number: number | undefined, options: RunOption): Promise<void> {
   const workspace = await openWorkspace('.');
-  let job = await loadJob(workspace, options.run);
-  const live = (await liveJobIds(workspace)).length > 0;
-  if (!live && !job.worktree?.closed && attemptsOf(job).at(-1)?.attempt.after === null)
-    job = await checkpointInterrupted(workspace, job.id);
-  const chosen = number === undefined ? attemptsOf(job) : [findAttempt(job, number)];
-  const attempts = chosen.map(({ attempt }) => attempt).filter(({ after }) => after);
-  if (number !== undefined && attempts.length === 0) {
+  let run = await loadRun(workspace, options.run);
+  if (run.attempts.at(-1)?.after === null && (await liveRunIds(workspace)).length === 0)
+    run = await checkpointInterrupted(workspace, run.id);
+  const attempts = (number === undefined ? run.attempts : [findAttempt(run, number)]).filter(
+    ({ after }) => after,
+  );
+  const [first, last] = [attempts[0], attempts.at(-1)];
+  if (!first || !last) {
+    if (number === undefined) return;
     throw new RalphError(
       'usage',
       `Attempt ${number} has no checkpoint yet. Try again when nothing is running in this folder.`,
     );
   }
-  const paths = attempts.flatMap(({ changes }) => changes.map(({ path }) => path));
-  if (paths.length === 0) return;
 
-  const checkpoints = await checkpointsOf(workspace, job.id);
-  printExactly(
-    await checkpoints
-      .patch(attempts[0]!.before.id, attempts.at(-1)!.after!.id, paths, MAX_DIFF_MEBIBYTES)
-      .finally(() => checkpoints.close()),
-  );
+  // Up to the last agent call, and only in the files that an agent changed.
+  const paths = new Set(attempts.flatMap(({ changes }) => pathsOf(changes)));
+  const edits = run.ledger
+    .slice(first.start.ledgerLength, last.after!.ledgerLength)
+    .map((edit) => ({ ...edit, changes: edit.changes.filter(({ path }) => paths.has(path)) }));
+  const checkpoints = await checkpointsOf(workspace, run.id);
+  const range = { fromId: first.start.checkpointId, toId: last.after!.id, edits };
+  printExactly(await patchOf(checkpoints, range, MAX_DIFF_MEBIBYTES).finally(() => checkpoints.close()));
 }
 
 export async function log(
@@ -90,17 +101,16 @@ export async function log(
   options: RunOption & { full?: boolean; prompt?: boolean; agent?: boolean },
 ): Promise<void> {
   const workspace = await openWorkspace('.');
-  const job = await loadJob(workspace, options.run);
-  const number = given ?? attemptsOf(job).length;
-  const { run, attempt } = number === 0 ? { run: job.runs[0], attempt: undefined } : findAttempt(job, number);
-  if (!run) throw new RalphError('usage', `Run ${job.id} has not begun.`);
+  const run = await loadRun(workspace, options.run);
+  const number = given ?? run.attempts.length;
+  const attempt = number === 0 ? undefined : findAttempt(run, number);
   const folder = logFolder(workspace, run.id);
 
   if (options.prompt || options.agent) {
     if (!attempt) throw new RalphError('usage', 'The baseline makes no agent call.');
     return printFile(join(folder, (options.prompt ? promptLog : activityLog)(attempt.number)));
   }
-  const verdicts = (attempt ? attempt.verification : run.baseline)?.verdicts ?? [];
+  const verdicts = (attempt ? attempt.verification : run.lanes[0]?.baseline)?.verdicts ?? [];
   if (verdicts.length === 0)
     print(
       `There is no verdict yet.${attempt ? ` "ralph-loop log ${number} --agent" shows what the agent did.` : ''}`,

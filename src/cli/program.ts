@@ -1,9 +1,9 @@
 import { Argument, Command, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { deleteRun, finishWorktree, note, pause, revert, stop } from './change.ts';
+import { deleteById, finishWorktree, note, pause, revert, stop } from './change.ts';
 import { diff, digest, doctor, listRuns, log, status } from './inspect.ts';
 import { agentNames, amount, count, filled, repeated, seconds, wholeNumber } from './options.ts';
-import { resume, run } from './run.ts';
+import { resume, start } from './run.ts';
 
 export const program = new Command('ralph-loop').description(description).version(version).exitOverride();
 
@@ -30,7 +30,7 @@ withRunningOptions(
     .option('--agent-arg <argument>', 'an extra argument for the agent; repeat for more', repeated)
     .option('--model <model>', "the agent's model", filled)
     .option('--worktree', 'work in a git worktree, and leave this folder alone'),
-).action(run);
+).action(start);
 
 withRunningOptions(onRun('resume', 'go on with a run that was stopped, or end its wait for a usage limit'))
   .option('--accept-changes', 'accept the changes that the tamper guard objects to')
@@ -55,12 +55,14 @@ onRun('log', "show an attempt's verdicts and compacted logs")
 onRun('revert', "bring the run's files back to how an attempt left them")
   .argument('[attempt]', 'its number; 0 is before the run', wholeNumber)
   .argument('[files...]', 'only these files')
-  .option('--undo', 'take back the latest revert')
+  .option('--undo', "take back the latest revert, your own or Ralph's")
   .option('-y, --yes', 'also overwrite your own later edits; --undo brings them back')
+  .addOption(new Option('--keep-mine', "take out only the run's lines, and keep your own").conflicts('yes'))
   .action(revert);
 
 onRun('worktree', "finish with a run's worktree")
   .addArgument(new Argument('<action>').choices(['apply', 'keep', 'discard']))
+  .option('--markers', 'apply in spite of conflicts, and mark them in the files')
   .action(finishWorktree);
 
 program.command('runs').description('list the runs of this folder').action(listRuns);
@@ -68,7 +70,7 @@ program
   .command('delete')
   .description("delete a run's journal, logs and checkpoints")
   .argument('<id>')
-  .action(deleteRun);
+  .action(deleteById);
 program
   .command('doctor')
   .description('show what Ralph finds here, where, and at which version')

@@ -1,18 +1,26 @@
-import type { RunEventBody } from '../loop/events.ts';
-import { currentVerification } from '../loop/fold-verification.ts';
-import type { RunState } from '../loop/state.ts';
-import { describeAttempt, describeVerdict, describeVerification } from '../report/attempt.ts';
-import { formatDuration, joinFacts } from '../report/format.ts';
-import { describeFailure } from '../report/handover.ts';
-import { describePhase, noticesOf } from '../report/job.ts';
-import type { Host } from '../runs/drive.ts';
+import type { Host } from '../run/context.ts';
+import type { Event } from '../run/events.ts';
+import type { Lane, Run } from '../run/state.ts';
+import { currentVerification } from '../run/verdicts.ts';
 import { oneLine } from '../text.ts';
 import type { Verdict } from '../verify/types.ts';
+import { describeAttempt, describeVerdict, describeVerification } from '../view/attempt.ts';
+import { formatDuration, joinFacts } from '../view/format.ts';
+import { describeFailure } from '../view/handover.ts';
+import { noticesOf } from '../view/notices.ts';
+import { phaseOf } from '../view/status.ts';
 import { inert, tell } from './output.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const REDRAW_MS = 100;
 const FAILURES_SHOWN = 3;
+/** The events after which there may be a new notice. */
+const NOTABLE: Event['type'][] = [
+  'notice',
+  'workspace_checkpointed',
+  'verification_finished',
+  'revert_finished',
+];
 const MARKS: Record<Verdict['status'], string> = { passed: '✓', failed: '✗', skipped: '-', broken: '!' };
 /** A line that is too long is cut by the terminal, which alone knows how wide each character is. */
 const [WRAP_OFF, WRAP_ON, CLEAR_LINE] = ['\x1b[?7l', '\x1b[?7h', '\r\x1b[K'];
@@ -24,11 +32,11 @@ export interface Progress {
 }
 
 /** Plain lines on stderr for each thing that happens, and on a terminal, a live status line below them. */
-export function showProgress(earlierRuns: RunState[]): Progress {
+export function showProgress(): Progress {
   const interactive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const told = new Set<string>();
-  const runs = new Map(earlierRuns.map((run) => [run.id, run]));
-  let current: RunState | undefined;
+  let current: Run | undefined;
+  let titled: Lane | undefined;
   let detail = '';
   let frame = 0;
 
@@ -36,15 +44,10 @@ export function showProgress(earlierRuns: RunState[]): Progress {
   const timer = interactive ? setInterval(redraw, REDRAW_MS) : undefined;
 
   function redraw(): void {
-    const status = joinFacts([current ? describePhase(current, Date.now()) : 'Starting', detail]);
+    const status = joinFacts([current ? phaseOf(current) : 'Starting', detail]);
     process.stderr.write(
       `${CLEAR_LINE}${WRAP_OFF}${SPINNER[frame++ % SPINNER.length]} ${inert(oneLine(status, 300))}${WRAP_ON}`,
     );
-  }
-
-  /** As `diff`, `log` and `revert` count them: on through the tasks of a list. */
-  function attemptsSoFar(): number {
-    return [...runs.values()].reduce((sum, { attempts }) => sum + attempts.length, 0);
   }
 
   function say(lines: string[]): void {
@@ -57,13 +60,16 @@ export function showProgress(earlierRuns: RunState[]): Progress {
     say,
     host: {
       onEvent(event, run) {
-        if (current?.id !== run.id && run.id.includes('/'))
-          say(['', run.plan.task ? `Task: ${run.plan.task.title}` : 'All checks']);
         current = run;
-        runs.set(run.id, run);
-        if (event.type === 'attempt_started') say([`\nAttempt ${attemptsSoFar()}: ${event.agent}`]);
-        if (event.type !== 'agent_step') detail = '';
-        const notices = noticesOf(run).filter((notice) => !told.has(notice));
+        if (event.type === 'agent_step' || event.type === 'usage_reported') return;
+        detail = '';
+        const lane = run.lanes.at(-1);
+        if (run.plan.list && lane && 'lane' in event && lane !== titled)
+          say(['', lane.task ? `Task: ${lane.task.title}` : 'All checks']);
+        if ('lane' in event) titled = lane;
+        const notices = NOTABLE.includes(event.type)
+          ? noticesOf(run).filter((notice) => !told.has(notice))
+          : [];
         for (const notice of notices) told.add(notice);
         say([...linesFor(event, run), ...notices.map((notice) => `Note: ${notice}`)]);
       },
@@ -80,9 +86,12 @@ export function showProgress(earlierRuns: RunState[]): Progress {
   };
 }
 
-function linesFor(event: RunEventBody, run: RunState): string[] {
-  const attempt = run.attempts.at(-1);
+function linesFor(event: Event, run: Run): string[] {
+  const lane = run.lanes.at(-1);
+  const attempt = lane?.attempts.at(-1);
   switch (event.type) {
+    case 'attempt_started':
+      return [`\nAttempt ${event.number}: ${event.agent}`];
     case 'agent_finished': {
       const { error, denials } = event.result;
       const denied = denials.map(
@@ -95,7 +104,7 @@ function linesFor(event: RunEventBody, run: RunState): string[] {
     case 'verdict':
       return verdictLines(event.verdict);
     case 'verification_finished': {
-      const verification = currentVerification(run);
+      const verification = currentVerification(lane!);
       return [
         `  = ${attempt?.verification === verification ? describeAttempt(attempt) : describeVerification(verification)}`,
       ];

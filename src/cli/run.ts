@@ -1,12 +1,18 @@
+import { isatty } from 'node:tty';
 import type { AgentChoice } from '../config/schema.ts';
-import type { RunState } from '../loop/state.ts';
-import { describePlan } from '../report/job.ts';
-import { jobAsJson } from '../report/json.ts';
-import { tellJob } from '../runs/control.ts';
-import { canResume, endingOf, type Job, liveJobIds, loadJob } from '../runs/job.ts';
-import { type JobPlan, preflight } from '../runs/preflight.ts';
-import { type LiveJob, resumeJob, startJob } from '../runs/start.ts';
-import { openWorkspace } from '../runs/workspace.ts';
+import { tellRun } from '../engine/control.ts';
+import { preflight } from '../engine/preflight.ts';
+import { liveRunIds, loadRun } from '../engine/runs.ts';
+import { type LiveRun, resumeRun, startRun } from '../engine/start.ts';
+import { openWorkspace } from '../engine/workspace.ts';
+import { maskCommand } from '../logs/mask.ts';
+import { suspend } from '../process/suspend.ts';
+import { hasPassed } from '../run/ending.ts';
+import type { RunPlan } from '../run/plan.ts';
+import { canResume, openLane } from '../run/queries.ts';
+import type { Run } from '../run/state.ts';
+import { runAsJson } from '../view/json.ts';
+import { describePlan } from '../view/plan.ts';
 import { EXIT_CODES } from './exit-codes.ts';
 import { budgetFrom, type BudgetOptions, type RunOption } from './options.ts';
 import { print, printJson, tell } from './output.ts';
@@ -32,7 +38,7 @@ interface StartOptions extends RunningOptions {
   worktree?: boolean;
 }
 
-export async function run(goal: string | undefined, options: StartOptions): Promise<void> {
+export async function start(goal: string | undefined, options: StartOptions): Promise<void> {
   const { goalFile, tasks, model, worktree, agentCommand: command, agentAcp: acp } = options;
   const workspace = await openWorkspace('.');
   const plan = await preflight(workspace, {
@@ -52,40 +58,45 @@ export async function run(goal: string | undefined, options: StartOptions): Prom
     },
   });
 
-  const job = await follow([], async ({ host, say }) => {
-    const live = await startJob(workspace, plan, host);
+  const run = await follow(async ({ host, say }) => {
+    const live = await startRun(workspace, plan, host);
     say(announcement(live.id, plan));
     return live;
   });
-  conclude(job, options);
+  conclude(run, options);
 }
 
 export async function resume(
   options: RunningOptions & RunOption & { acceptChanges?: boolean },
 ): Promise<void> {
   const workspace = await openWorkspace('.');
-  const job = await loadJob(workspace, options.run);
+  const run = await loadRun(workspace, options.run);
 
-  if (job.runs.at(-1)?.waiting && (await liveJobIds(workspace)).includes(job.id)) {
-    await tellJob(workspace, job.id, { type: 'retry_now' });
+  if (openLane(run)?.waiting && (await liveRunIds(workspace)).includes(run.id)) {
+    await tellRun(workspace, run.id, 'retry_now');
     return options.json
-      ? printJson(jobAsJson(job, true))
-      : print(`Run ${job.id} was waiting, and tries again now.`);
+      ? printJson(runAsJson({ run, live: true }))
+      : print(`Run ${run.id} was waiting, and tries again now.`);
   }
-  if (!canResume(job) && endingOf(job)?.reason === 'verification_passed') return conclude(job, options);
+  if (!canResume(run) && hasPassed(run.ending)) return conclude(run, options);
 
   const { allow, bypassPermissions, acceptChanges } = options;
   const amendments = { budget: budgetFrom(options), allow, bypassPermissions, acceptChanges };
-  conclude(await follow(job.runs, ({ host }) => resumeJob(workspace, job, amendments, host)), options);
+  conclude(await follow(({ host }) => resumeRun(workspace, run, amendments, host)), options);
 }
 
-async function follow(
-  earlierRuns: RunState[],
-  begin: (progress: Progress) => Promise<LiveJob>,
-): Promise<Job> {
+async function follow(begin: (progress: Progress) => Promise<LiveRun>): Promise<Run> {
   const stopper = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopper.abort());
-  const progress = showProgress(earlierRuns);
+  const stop = (): void => stopper.abort();
+  // Node forgets that `nohup` told it to ignore a hang-up. What shows is that it was taken off the terminal.
+  const onTerminal = [0, 1, 2].some(isatty);
+  process
+    .on('SIGINT', stop)
+    .on('SIGTERM', stop)
+    .on('SIGHUP', () => onTerminal && stop());
+  if (process.platform !== 'win32') process.on('SIGTSTP', () => void suspend());
+
+  const progress = showProgress();
   try {
     const live = await begin({ ...progress, host: { ...progress.host, signal: stopper.signal } });
     return await live.finished;
@@ -94,19 +105,16 @@ async function follow(
   }
 }
 
-function announcement(id: string, { run: plan, list, worktree }: JobPlan): string[] {
+function announcement(id: string, plan: RunPlan): string[] {
   const rows = [['Run', id], ...describePlan(plan)];
-  if (list) rows.push(['Tasks', list.file]);
-  if (worktree?.setup) rows.push(['Set-up', `${worktree.setup}, in a new worktree`]);
+  if (plan.list) rows.push(['Tasks', plan.list.file]);
+  if (plan.worktree?.setup) rows.push(['Set-up', `${maskCommand(plan.worktree.setup)}, in a new worktree`]);
   return rows.map(([label = '', value]) => `${label.padEnd(8)}${value}`);
 }
 
-function conclude(job: Job, { json }: RunningOptions): void {
-  if (json) {
-    tell(describeOutcome(job, false));
-    printJson(jobAsJson(job, false));
-  } else {
-    print(describeOutcome(job, false));
-  }
-  process.exitCode = EXIT_CODES[endingOf(job)?.reason ?? 'internal_error'];
+function conclude(run: Run, { json }: RunningOptions): void {
+  const standing = { run, live: false };
+  (json ? tell : print)(describeOutcome(standing));
+  if (json) printJson(runAsJson(standing));
+  process.exitCode = EXIT_CODES[run.ending?.reason ?? 'internal_error'];
 }

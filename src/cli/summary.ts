@@ -1,7 +1,7 @@
-import { topUp } from '../loop/budget.ts';
-import type { Ending } from '../loop/ending.ts';
-import { betterAttempt, handoverOf } from '../report/handover.ts';
-import { endingOf, isReverted, type Job, planOf } from '../runs/job.ts';
+import type { Run } from '../run/state.ts';
+import type { Standing } from '../view/abilities.ts';
+import { handoverOf } from '../view/handover.ts';
+import { type Action, deniedRules, largerBudget, type NextStep, nextSteps } from '../view/next-steps.ts';
 import { quoted } from './progress.ts';
 
 const BUDGET_FLAGS: Record<string, string> = {
@@ -11,62 +11,48 @@ const BUDGET_FLAGS: Record<string, string> = {
   tokens: '--max-tokens',
 };
 
+/** The commands for each step. In a terminal, a run is stopped by not resuming it. */
+const COMMANDS: Record<Action, (run: Run, step: NextStep) => string[]> = {
+  retry: () => ['resume'],
+  answer: () => ['note "YOUR ANSWER"'],
+  accept: () => ['diff', 'resume --accept-changes'],
+  allow: (run) => [['resume', ...deniedRules(run).map((rule) => `--allow ${quoted(rule)}`)].join(' ')],
+  resume: () => ['resume'],
+  extend: (run) => [
+    [
+      'resume',
+      ...Object.entries(largerBudget(run)).map(([key, total]) => `${BUDGET_FLAGS[key]} ${Math.ceil(total)}`),
+    ].join(' '),
+  ],
+  revert_and_retry: ({ attempts }) => [`revert ${attempts.length - 1}`, 'resume'],
+  stop: () => [],
+  revert: (_, { attempt }) => [`revert ${attempt}`],
+  show_changes: () => ['diff'],
+  apply: () => ['worktree apply'],
+  keep: () => ['worktree keep'],
+  discard: () => ['worktree discard'],
+  undo: () => ['revert --undo'],
+};
+
 /** The hand-over, and the commands that take it further. */
-export function describeOutcome(job: Job, live: boolean): string {
-  const { outcome, spent, sections } = handoverOf(job, live);
-  const steps = live ? [] : nextSteps(job);
-  const blocks = [...sections, ...(steps.length > 0 ? [{ title: 'Next', items: steps }] : [])].map(
-    ({ title, items }) => [title, ...items.map((item) => `  ${item.replaceAll('\n', '\n  ')}`)].join('\n'),
+export function describeOutcome(standing: Standing): string {
+  const { run } = standing;
+  const { outcome, spent, sections } = handoverOf(standing);
+  const blocks = [
+    ...sections,
+    { title: 'Worktree', items: run.worktree && !run.worktree.closed ? [run.worktree.root] : [] },
+    { title: 'Next', items: nextSteps(standing).flatMap((step) => commandsFor(run, step)) },
+  ].flatMap(({ title, items }) =>
+    items.length > 0 ? [title, ...items.map((item) => `  ${item.replaceAll('\n', '\n  ')}`)].join('\n') : [],
   );
   return [`\n${outcome}\n${spent}`, ...blocks].join('\n\n');
 }
 
-function nextSteps(job: Job): string[] {
-  const { worktree } = job;
-  if (worktree?.closed) return [];
-  const best = betterAttempt(job);
-  const steps = [
-    ...waysToGoOn(job, endingOf(job)),
-    best && !best.isCurrent && [`revert ${best.number}`, 'go back to the best attempt'],
-    worktree && ['worktree apply', `or keep, or discard; it is at ${worktree.root}`],
-  ];
+function commandsFor(run: Run, step: NextStep): string[] {
   // Several runs in worktrees can go at once, so the latest may be another.
-  const which = worktree ? ` --run ${job.id}` : '';
-  return steps.flatMap((step) => (step ? `ralph-loop ${step[0]}${which}   # ${step[1]}` : []));
-}
-
-function waysToGoOn(job: Job, ending: Ending | null): [command: string, purpose: string][] {
-  const denials = job.runs.at(-1)?.attempts.at(-1)?.call?.denials ?? [];
-  switch (ending?.cause ?? ending?.reason) {
-    case 'verification_passed':
-      return isReverted(job) ? [['resume', 'check the files again, and go on from there']] : [];
-    case 'attempt_budget':
-    case 'time_budget':
-    case 'cost_budget':
-      return [[['resume', ...flagsForMore(job)].join(' '), 'continue with more']];
-    case 'blocked':
-      return [
-        ['note "YOUR ANSWER"', 'answer the agent'],
-        ['resume', 'then go on'],
-      ];
-    case 'tampering':
-      return [
-        ['diff', 'see the changes'],
-        ['resume --accept-changes', 'accept them; without the flag, the agent tries again'],
-      ];
-    case 'denied':
-      return [
-        [
-          `resume ${[...new Set(denials.map(({ rule }) => `--allow ${quoted(rule)}`))].join(' ')}`,
-          'allow it and go on',
-        ],
-      ];
-    default:
-      return [['resume', 'go on']];
-  }
-}
-
-function flagsForMore(job: Job): string[] {
-  const totals = Object.entries(topUp(planOf(job).budget, job.runs.at(-1)!.spent));
-  return totals.map(([key, total]) => `${BUDGET_FLAGS[key]} ${Math.ceil(total)}`);
+  const which = run.worktree ? ` --run ${run.id}` : '';
+  const purpose = step.title.replace('…', '').toLowerCase();
+  return COMMANDS[step.action](run, step).map(
+    (command, index) => `ralph-loop ${command}${which}   # ${index > 0 ? 'then go on with that' : purpose}`,
+  );
 }

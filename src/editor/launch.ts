@@ -1,25 +1,25 @@
 import * as vscode from 'vscode';
+import type { Workspace } from '../engine/places.ts';
+import type { LiveRun } from '../engine/start.ts';
 import { RalphError } from '../errors.ts';
-import { titleOf } from '../report/job.ts';
-import type { Host } from '../runs/drive.ts';
-import type { LiveJob } from '../runs/start.ts';
-import type { Workspace } from '../runs/workspace.ts';
+import type { Host } from '../run/context.ts';
+import { titleOf } from '../run/queries.ts';
 import { notify, running } from './ask.ts';
 import { reportError } from './errors.ts';
 import { builtinAgent } from './language-model.ts';
 import { log } from './log.ts';
-import type { JobsModel } from './model.ts';
+import type { RunsModel } from './model.ts';
 
 const QUICK_CHECKPOINT_MS = 1500;
 
 /**
- * Starts or resumes a job in this window, and gives its id once the model has it; nothing if another job is in
- * the way. When the window closes the job is left as a crash leaves it: its processes end, and it can be resumed.
+ * Starts or resumes a run in this window, and gives its id once the model has it; nothing if another run is in
+ * the way. When the window closes the run is left as a crash leaves it: its processes end, and it can be resumed.
  */
 export async function launch(
-  model: JobsModel,
+  model: RunsModel,
   workspace: Workspace,
-  begin: (host: Host) => Promise<LiveJob>,
+  begin: (host: Host) => Promise<LiveRun>,
 ): Promise<string | undefined> {
   const stopper = new AbortController();
   const progress = checkpointProgress(() => stopper.abort());
@@ -47,17 +47,17 @@ export async function launch(
   }
 }
 
-async function pointToRival(model: JobsModel, { root }: Workspace): Promise<boolean> {
+async function pointToRival(model: RunsModel, { root }: Workspace): Promise<boolean> {
   await model.refresh();
-  const rival = model.jobs.find(
-    ({ live, workspace, job }) => live && workspace.root === root && !job.worktree,
+  const rival = model.runs.find(
+    ({ live, workspace, run }) => live && workspace.root === root && !run.worktree,
   );
   if (!rival) return false;
-  const { id: jobId } = rival.job;
+  const { id: runId } = rival.run;
   notify(
     'Warning',
-    `The run "${titleOf(rival.job)}" (${jobId}) is already live in this folder. Stop it first, or run in a worktree.`,
-    { 'Show Run': running('ralph.reveal', { jobId }), 'Stop It': running('ralph.stop', { jobId }) },
+    `The run "${titleOf(rival.run)}" (${runId}) is already live in this folder. Stop it first, or run in a worktree.`,
+    { 'Show Run': running('ralph.reveal', { runId }), 'Stop It': running('ralph.stop', { runId }) },
   );
   return true;
 }

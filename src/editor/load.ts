@@ -5,24 +5,24 @@ export async function loadViews(): Promise<typeof import('./wiring.ts')> {
   await loadInTurn(
     () => import('../config/schema.ts'),
     () => import('../process/run.ts'),
-    () => import('../runs/job.ts'),
+    () => import('../run/fold.ts'),
     () => import('../agents/registry.ts'),
     () => import('../checkpoints/store.ts'),
-    () => import('../report/job.ts'),
+    () => import('../view/notices.ts'),
     () => import('../tasks/files/task-file.ts'),
-    () => import('../runs/revert.ts'),
+    () => import('../engine/revert.ts'),
   );
   return import('./wiring.ts');
 }
 
 /** What it takes to make one. */
-export async function loadLoop(): Promise<typeof import('../runs/start.ts')> {
+export async function loadLoop(): Promise<typeof import('../engine/start.ts')> {
   await loadInTurn(
     () => import('../digest/digest.ts'),
-    () => import('../runs/preflight.ts'),
+    () => import('../engine/preflight.ts'),
     () => import('../verify/verify.ts'),
   );
-  return import('../runs/start.ts');
+  return import('../engine/start.ts');
 }
 
 /** Loading code blocks the extension host, which all extensions share. The build makes a file of each part. */

@@ -1,26 +1,28 @@
 import * as vscode from 'vscode';
+import type { Workspace } from '../engine/places.ts';
+import { openWorkspace } from '../engine/workspace.ts';
 import { messageOf } from '../errors.ts';
 import { oneAtATime } from '../one-at-a-time.ts';
-import { openWorkspace, type Workspace } from '../runs/workspace.ts';
-import { FolderJobs, type JobView, type UnreadableJob } from './folder-jobs.ts';
+import { hasOpenWorktree } from '../run/queries.ts';
+import { FolderRuns, type RunView, type UnreadableRun } from './folder-runs.ts';
 import { log } from './log.ts';
 import type { Selection } from './selection.ts';
 
-export type { JobView };
+export type { RunView };
 
-/** The jobs of all workspace folders, and what the user has selected. Every view listens to this. */
-export class JobsModel implements vscode.Disposable {
+/** The runs of all workspace folders, and what the user has selected. Every view listens to this. */
+export class RunsModel implements vscode.Disposable {
   selection: Selection | undefined;
-  /** Resolves once the latest jobs are loaded. */
+  /** Resolves once the latest runs are loaded. */
   readonly ready: Promise<void>;
 
-  private readonly changed = new vscode.EventEmitter<JobView | undefined>();
+  private readonly changed = new vscode.EventEmitter<RunView | undefined>();
   private readonly selected = new vscode.EventEmitter<Selection | undefined>();
-  /** Undefined when a job went away, or many changed. */
+  /** Undefined when a run went away, or many changed. */
   readonly onDidChange = this.changed.event;
   readonly onDidSelect = this.selected.event;
 
-  private readonly folders = new Map<string, FolderJobs>();
+  private readonly folders = new Map<string, FolderRuns>();
   private readonly inTurn = oneAtATime();
   private readonly subscriptions = vscode.Disposable.from(
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
@@ -34,12 +36,22 @@ export class JobsModel implements vscode.Disposable {
   }
 
   /** Newest first. */
-  get jobs(): readonly JobView[] {
+  get runs(): readonly RunView[] {
     const views = [...this.folders.values()].flatMap((folder) => [...folder.views.values()]);
-    return views.sort((a, b) => b.job.id.localeCompare(a.job.id));
+    return views.sort((a, b) => b.run.id.localeCompare(a.run.id));
   }
 
-  get unreadable(): UnreadableJob[] {
+  /** The runs that are not history yet: the live ones, those with an open worktree, and each folder's newest. */
+  get current(): RunView[] {
+    const folders = new Set<Workspace>();
+    return this.runs.filter(({ workspace, run, live }) => {
+      const isNewest = !folders.has(workspace);
+      folders.add(workspace);
+      return isNewest || live || hasOpenWorktree(run);
+    });
+  }
+
+  get unreadable(): UnreadableRun[] {
     return [...this.folders.values()].flatMap((folder) => [...folder.unreadable.values()]);
   }
 
@@ -47,8 +59,8 @@ export class JobsModel implements vscode.Disposable {
     return [...this.folders.values()].some((folder) => folder.hasOlder);
   }
 
-  find(jobId: string): JobView | undefined {
-    return [...this.folders.values()].find(({ views }) => views.has(jobId))?.views.get(jobId);
+  find(runId: string): RunView | undefined {
+    return [...this.folders.values()].find(({ views }) => views.has(runId))?.views.get(runId);
   }
 
   select(selection: Selection | undefined): void {
@@ -56,7 +68,7 @@ export class JobsModel implements vscode.Disposable {
     this.selected.fire(selection);
   }
 
-  markStopping(view: JobView, stopping: boolean): void {
+  markStopping(view: RunView, stopping: boolean): void {
     view.stopping = stopping;
     this.announce(view);
   }
@@ -70,13 +82,15 @@ export class JobsModel implements vscode.Disposable {
     });
   }
 
-  /** Opens a folder afresh and follows it, since `git init` moves the place where its records are kept. */
+  /** Opens a folder afresh and follows it, since it may have become a repository, or another project. */
   async open(folder: vscode.WorkspaceFolder): Promise<Workspace> {
     const workspace = await openWorkspace(folder.uri.fsPath);
-    if (![...this.folders.values()].some((jobs) => jobs.workspace.storage === workspace.storage)) {
+    const known = [...this.folders.values()].find((runs) => runs.workspace.records === workspace.records);
+    if (known) Object.assign(known.workspace, workspace);
+    else {
       const key = folder.uri.toString();
       this.folders.get(key)?.dispose();
-      this.folders.set(key, new FolderJobs(folder, workspace, (view) => this.announce(view)));
+      this.folders.set(key, new FolderRuns(folder, workspace, (view) => this.announce(view)));
     }
     return workspace;
   }
@@ -90,17 +104,17 @@ export class JobsModel implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  private announce(view?: JobView): void {
-    if (this.selection && !this.find(this.selection.jobId)) this.select(undefined);
+  private announce(view?: RunView): void {
+    if (this.selection && !this.find(this.selection.runId)) this.select(undefined);
     this.changed.fire(view);
   }
 
   /** Opening a folder runs git, which obeys the folder's own configuration, so that waits for trust. */
   private async openFolders(): Promise<void> {
     const open = vscode.workspace.isTrusted ? (vscode.workspace.workspaceFolders ?? []) : [];
-    for (const [key, jobs] of this.folders) {
+    for (const [key, runs] of this.folders) {
       if (open.some(({ uri }) => uri.toString() === key)) continue;
-      jobs.dispose();
+      runs.dispose();
       this.folders.delete(key);
     }
     const added = open.filter(({ uri }) => !this.folders.has(uri.toString()));

@@ -1,20 +1,21 @@
-import { isReverted } from '../runs/job.ts';
-import * as vscode from 'vscode';
 import type { Failure } from '../digest/types.ts';
-import { failing, latestVerification } from '../loop/queries.ts';
-import type { Verification } from '../loop/state.ts';
-import { describeFailure } from '../report/handover.ts';
-import type { JobsModel, JobView } from './model.ts';
+import { isReverted } from '../run/queries.ts';
+import type { Verification } from '../run/state.ts';
+import { failing, latestVerification } from '../run/verdicts.ts';
+import { describeFailure } from '../view/handover.ts';
+import type { RunView } from './folder-runs.ts';
+import type { RunsModel } from './model.ts';
 import { fileUri } from './uris.ts';
+import * as vscode from 'vscode';
 
-/** Fills the Problems panel with what still fails in the job that was last live or selected. */
-export function showProblems(model: JobsModel): vscode.Disposable {
+/** Fills the Problems panel with what still fails in the run that was last live or selected. */
+export function showProblems(model: RunsModel): vscode.Disposable {
   const collection = vscode.languages.createDiagnosticCollection('ralph');
-  let jobId: string | undefined;
+  let runId: string | undefined;
   let shown: Verification | undefined;
 
   function draw(): void {
-    const view = jobId === undefined ? undefined : model.find(jobId);
+    const view = runId === undefined ? undefined : model.find(runId);
     const verification = view && standingVerification(view);
     if (verification === shown) return;
     shown = verification;
@@ -25,22 +26,22 @@ export function showProblems(model: JobsModel): vscode.Disposable {
   return vscode.Disposable.from(
     collection,
     model.onDidChange((view) => {
-      if (view?.live && !model.find(jobId ?? '')?.live) jobId = view.job.id;
+      if (view?.live && !model.find(runId ?? '')?.live) runId = view.run.id;
       draw();
     }),
     model.onDidSelect((selection) => {
-      jobId = selection?.jobId;
+      runId = selection?.runId;
       draw();
     }),
   );
 }
 
-function standingVerification({ job }: JobView): Verification | undefined {
-  const run = job.runs.at(-1);
-  return run && !job.worktree?.closed && !isReverted(job) ? latestVerification(run) : undefined;
+function standingVerification({ run }: RunView): Verification | undefined {
+  const lane = run.lanes.at(-1);
+  return lane && !run.worktree?.closed && !isReverted(run) ? latestVerification(lane) : undefined;
 }
 
-function diagnosticsOf(view: JobView, verification?: Verification): [vscode.Uri, vscode.Diagnostic[]][] {
+function diagnosticsOf(view: RunView, verification?: Verification): [vscode.Uri, vscode.Diagnostic[]][] {
   return failing(verification).flatMap(({ name, failures }) =>
     failures.flatMap((failure): [vscode.Uri, vscode.Diagnostic[]][] => {
       if (!failure.file) return [];

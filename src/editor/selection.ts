@@ -1,7 +1,9 @@
-/** A place in a job. Every tree row is one, so every command takes one. */
+/** A place in a run. Every tree row is one, so every command takes one. */
 export interface Selection {
-  jobId: string;
-  /** Counted through the job. 0 is the baseline, and absent is the whole run. */
+  runId: string;
+  /** The state of the run that a button was offered for. */
+  revision?: number;
+  /** 0 is the baseline, and absent is the whole run. */
   attempt?: number;
   /** Set for the checks that ran again after `attempt`, on files that were reverted or edited since. */
   recheck?: boolean;

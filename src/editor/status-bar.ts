@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
-import { formatUsd, joinFacts } from '../report/format.ts';
-import { describeSpent, titleOf } from '../report/job.ts';
-import { spentOf } from '../runs/job.ts';
+import { openLane, spentOf, titleOf } from '../run/queries.ts';
 import { oneLine } from '../text.ts';
-import { currentJobs } from './abilities.ts';
-import type { JobsModel, JobView } from './model.ts';
+import { formatUsd, joinFacts } from '../view/format.ts';
+import { describeSpent } from '../view/plan.ts';
+import { explainEnding, phaseOf, statusOf } from '../view/status.ts';
+import type { RunView } from './folder-runs.ts';
+import { STATUS_ICONS } from './icons.ts';
+import type { RunsModel } from './model.ts';
 import { plain } from './plain.ts';
-import { explainEnding, phaseOf, statusOf } from './status.ts';
 
-/** Shows the job that is live, waits for the user, or ended since the window opened. */
-export function showStatusBar(model: JobsModel): vscode.Disposable {
+/** Shows the run that is live, waits for the user, or ended since the window opened. */
+export function showStatusBar(model: RunsModel): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('ralph.status', vscode.StatusBarAlignment.Left);
   item.name = 'Ralph';
   const openedAt = Date.now();
@@ -17,34 +18,38 @@ export function showStatusBar(model: JobsModel): vscode.Disposable {
 
   function draw(): void {
     clearTimeout(countdown);
-    const jobs = currentJobs(model);
-    const live = jobs.filter((each) => each.live);
-    const view = live[0] ?? jobs.find(isNews);
+    const runs = model.current;
+    const live = runs.filter((each) => each.live);
+    const view = live[0] ?? runs.find(isNews);
     if (!view) return item.hide();
 
-    const { job } = view;
-    const { headline, icon, tone } = statusOf(view);
+    const { run } = view;
+    const { headline, kind, tone } = statusOf(view);
     const others = live.length > 1 && `${live.length - 1} more`;
-    item.text = `$(${icon[0]}) Ralph: ${plain(joinFacts([view.live ? describeLive(view) : headline, others]))}`;
-    const state = view.live ? phaseOf(view) : oneLine(explainEnding(view), 300);
-    item.tooltip = plain([titleOf(job), state, describeSpent(spentOf(job))].join('\n'));
+    item.text = `$(${STATUS_ICONS[kind][0]}) Ralph: ${plain(joinFacts([view.live ? describeLive(view) : headline, others]))}`;
+    const state = view.live ? phaseOf(view.run) : oneLine(explainEnding(view.run), 300);
+    item.tooltip = plain([titleOf(run), state, describeSpent(spentOf(run))].join('\n'));
     item.backgroundColor =
       tone === 'attention' ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
-    item.command = { title: 'Show Run', command: 'ralph.reveal', arguments: [{ jobId: job.id }] };
+    item.command = { title: 'Show Run', command: 'ralph.reveal', arguments: [{ runId: run.id }] };
     item.show();
-    if (view.live && job.runs.at(-1)?.waiting) countdown = setTimeout(draw, 1000);
+    if (view.live && openLane(run)?.waiting) countdown = setTimeout(draw, 1000);
   }
 
-  function isNews(view: JobView): boolean {
-    return statusOf(view).tone === 'attention' || (view.job.runs.at(-1)?.updatedAt ?? 0) > openedAt;
+  function isNews(view: RunView): boolean {
+    return statusOf(view).tone === 'attention' || view.run.updatedAt > openedAt;
   }
 
   return vscode.Disposable.from(item, model.onDidChange(draw), { dispose: () => clearTimeout(countdown) });
 }
 
-function describeLive(view: JobView): string {
+function describeLive(view: RunView): string {
   const { headline } = statusOf(view);
-  const { attempts, usd } = spentOf(view.job);
+  const { attempts, usd } = spentOf(view.run);
   if (headline.endsWith('…')) return headline;
-  return joinFacts([attempts > 0 && `Attempt ${attempts}`, phaseOf(view), usd !== null && formatUsd(usd)]);
+  return joinFacts([
+    attempts > 0 && `Attempt ${attempts}`,
+    phaseOf(view.run),
+    usd !== null && formatUsd(usd),
+  ]);
 }

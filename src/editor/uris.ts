@@ -1,11 +1,11 @@
 import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
-import type { JobView } from './model.ts';
+import type { RunView } from './folder-runs.ts';
 
-/** A file of a job, named as the editor names it, which differs from Ralph's name if the folder is a link. */
-export function fileUri({ folder, job }: JobView, path: string): vscode.Uri {
-  const root = job.worktree && !job.worktree.applied ? job.worktree.root : folder.uri.fsPath;
+/** A file of a run, named as the editor names it, which differs from Ralph's name if the folder is a link. */
+export function fileUri({ folder, run }: RunView, path: string): vscode.Uri {
+  const root = run.worktree && run.worktree.closed !== 'applied' ? run.worktree.root : folder.uri.fsPath;
   return vscode.Uri.file(join(root, path));
 }
 

@@ -3,7 +3,7 @@ import { announceEndings } from './announcements.ts';
 import { registerCommands } from './commands/register.ts';
 import { publishAbilities } from './context-keys.ts';
 import { recoverWhenSelected } from './interrupted.ts';
-import { JobsModel } from './model.ts';
+import { RunsModel } from './model.ts';
 import { registerPanel } from './panel/register.ts';
 import { showProblems } from './problems.ts';
 import { registerReview } from './review/register.ts';
@@ -15,7 +15,7 @@ import { registerTree } from './tree/register.ts';
 
 /** Connects every view and command to the one model. Gives what the checkpoint file system reads from. */
 export function wire(context: vscode.ExtensionContext): Versions {
-  const model = new JobsModel();
+  const model = new RunsModel();
   const tree = registerTree(context, model);
   registerStart(context, model);
   registerCommands(context, model);

@@ -1,5 +1,7 @@
 import { type SimpleGit, simpleGit, type SimpleGitOptions } from 'simple-git';
-import { type ProcessOptions, runProcess } from '../process/run.ts';
+import { messageOf, RalphError } from '../errors.ts';
+import { runProcess } from '../process/run.ts';
+import type { ProcessOptions } from '../process/types.ts';
 
 /** Settings that say who the user is and which configuration is theirs, but not which repository to use. */
 const PERSONAL_VARIABLES =
@@ -42,8 +44,28 @@ export async function runUserGit(
     env: { ...Object.fromEntries(unset), ...env },
     onOutput: (chunk) => void (said = (said + chunk.toString()).slice(-MAX_SAID)),
   });
-  if (exitCode !== 0)
-    throw new Error(`git ${args[0]} ${ending === 'timeout' ? 'timed out' : 'failed'}. ${said}`);
+  if (exitCode !== 0) throw new Error(`git ${ending === 'timeout' ? 'timed out' : 'failed'}. ${said}`);
+}
+
+/** The repository that holds `folder`, and the folder's path within it. */
+export async function findRepository(folder: string): Promise<{ gitDir: string; prefix: string } | null> {
+  try {
+    // `revparse` would trim a prefix that starts with a space.
+    const [gitDir = '', prefix = ''] = (
+      await userGit(folder).raw('rev-parse', '--absolute-git-dir', '--show-prefix')
+    ).split('\n');
+    return { gitDir, prefix };
+  } catch (error) {
+    const message = messageOf(error);
+    if (/not a git repository/i.test(message)) return null;
+    if (message.includes('ENOENT')) {
+      throw new RalphError(
+        'no_git',
+        'Ralph needs git for its checkpoints, and found none on the PATH. Install git from https://git-scm.com.',
+      );
+    }
+    throw new RalphError('no_git', `git cannot open ${folder}: ${message.trim()}`);
+  }
 }
 
 /** Whether git knows whom to name in a commit. */

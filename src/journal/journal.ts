@@ -2,8 +2,8 @@ import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { RalphError } from '../errors.ts';
 import { oneAtATime } from '../one-at-a-time.ts';
-import { writeWhole } from './files.ts';
-import { type Fold, FORMAT_VERSION, JournalReader } from './reader.ts';
+import { PRIVATE_FOLDER, writeWhole } from '../write-whole.ts';
+import { type Fold, FORMAT_VERSION, JournalReader, type Stamp } from './reader.ts';
 
 /** The writing end of a journal, with the state that its events fold into. Only the lock's holder has one. */
 export class Journal<State, Event extends { type: string }> {
@@ -16,9 +16,11 @@ export class Journal<State, Event extends { type: string }> {
     private size: number,
   ) {}
 
-  static async create(file: string, first: { type: string }): Promise<void> {
-    await mkdir(dirname(file), { recursive: true });
-    await writeWhole(file, lineOf({ version: FORMAT_VERSION, ...first, at: Date.now() }));
+  /** The journal appears whole, or not at all. */
+  static async create(file: string, first: object, ...more: Stamp[]): Promise<void> {
+    const events = [{ version: FORMAT_VERSION, at: Date.now(), ...first }, ...more];
+    await mkdir(dirname(file), PRIVATE_FOLDER);
+    await writeWhole(file, events.map(lineOf).join(''), { flush: more.length > 0 });
   }
 
   /** Drops a last line that a crash cut short. What it announced never began. */

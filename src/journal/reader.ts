@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import * as z from 'zod';
 import { ignoreMissing, messageOf, RalphError } from '../errors.ts';
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 const NEWLINE = 0x0a;
 
 export interface Stamp {
@@ -13,6 +13,7 @@ export interface Stamp {
 
 /** How a journal's events become state. `apply` updates the state that `start` made, and does nothing else. */
 export interface Fold<State, Event> {
+  schema: z.ZodType<Event>;
   start(first: Event & Stamp): State;
   apply(state: State, event: Event & Stamp): void;
 }
@@ -55,14 +56,7 @@ export class JournalReader<State, Event> {
   private take(line: string): void {
     if (!line.trim()) return;
     try {
-      const event = JSON.parse(line) as Event & Stamp & { version?: number };
-      if (!this.state && Number(event.version) > FORMAT_VERSION) {
-        throw new RalphError(
-          'journal',
-          `This run was written by a newer Ralph (format ${event.version}; this one reads ${FORMAT_VERSION}). Update Ralph to open it. Its journal is left as it is: ${this.file}`,
-        );
-      }
-      if (!envelope.safeParse(event).success) throw new Error('not an event');
+      const event = this.parse(JSON.parse(line));
       if (this.state) this.fold.apply(this.state, event);
       else this.state = this.fold.start(event);
     } catch (error) {
@@ -75,4 +69,31 @@ export class JournalReader<State, Event> {
       );
     }
   }
+
+  private parse(json: unknown): Event & Stamp {
+    const { version } = Object(json) as { version?: unknown };
+    if (Number(version) > FORMAT_VERSION)
+      throw this.newer(`format ${Number(version)}; this one reads ${FORMAT_VERSION}`);
+    if (Number(version) < FORMAT_VERSION) throw new Error('its old format could not be converted');
+
+    const { data: stamp } = envelope.safeParse(json);
+    if (!stamp) throw new Error('not an event');
+    const { data, error } = this.fold.schema.safeParse(json);
+    if (!error) return { ...data, at: stamp.at };
+    if (error.issues.every(isUnknownWord))
+      throw this.newer(`this one does not know its "${stamp.type}" event`);
+    throw new Error(`"${error.issues[0]!.path.join('.')}" of ${stamp.type} is wrong`);
+  }
+
+  private newer(how: string): RalphError {
+    return new RalphError(
+      'journal',
+      `This run was written by a newer Ralph (${how}). Update Ralph to open it. Its journal is left as it is: ${this.file}`,
+    );
+  }
+}
+
+/** A later release may add kinds of event, reasons for an ending and the like, within one format. */
+function isUnknownWord({ code }: z.core.$ZodIssue): boolean {
+  return code === 'invalid_value' || code === 'invalid_union';
 }

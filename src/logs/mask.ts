@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createCueFinder } from './cues.ts';
-import { KEY_SHAPES, LONGEST_SECRET, secretValues } from './secrets.ts';
+import { KEY_SHAPES, learnSecretsIn, LONGEST_SECRET, secretValues } from './secrets.ts';
 
 const MASK = '[masked]';
 const COLOUR = /\x1b\[[\d;]{0,40}m/g;
@@ -13,10 +13,16 @@ const KEY_ROW =
   /(?<![\\\x1b[])[A-Za-z\d+/]{40,}={0,2}|(?<=(?:^|\n|\\n)(?:[ \t#>|'"-]|[E+] ){0,20})(?:[A-Za-z\d+/=]{4}){1,9}(?=\\[rn]|['",]{0,2}\r?(?:\n|$))/g;
 const findCues = createCueFinder(KEY_SHAPES.map(([cues]) => cues.split(' ')));
 
-/** Replaces known key shapes, and the values of variables in `env` that are named like secrets. */
+/** Replaces known key shapes, learned secrets, and the values of variables in `env` that are named like secrets. */
 export function createMasker(env: NodeJS.ProcessEnv = process.env): (text: string) => string {
   const values = secretValues(env);
   return (text) => mask(text, values);
+}
+
+/** A shell command without the secrets that it sets. */
+export function maskCommand(command: string): string {
+  learnSecretsIn(command);
+  return createMasker()(command);
 }
 
 export interface MaskingStream {

@@ -41,11 +41,28 @@ const TRIVIAL_VALUE =
   /^(?:password|postgres|postgresql|changeme|undefined|disabled|required|optional|development|production|localhost|anonymous|\d{1,9})$/i;
 const PATH_VALUE = /^(?:[.~]{1,2}[/\\]|\/(?:[a-z.]+|Users|Library|Volumes)\/|[A-Za-z]:[/\\])/;
 
-/** A pattern for the values of the variables in `env` that are named like secrets, if there are any. */
+const ASSIGNMENT = /([A-Za-z_][\w-]*)=(?:"([^"]*)"|'([^']*)'|([^\s"';&|]+))/g;
+
+/** Secrets from outside the environment. They are masked for as long as this process lives, in every run. */
+const learned = new Set<string>();
+
+/** From now on, masks those of `variables` that are named like secrets. */
+export function learnSecrets(variables: NodeJS.Dict<string>): void {
+  for (const secret of secretsAmong(variables)) learned.add(secret);
+}
+
+/** The same for each `NAME=value` in a shell command. */
+export function learnSecretsIn(command: string): void {
+  for (const [, name = '', double, single, bare] of command.matchAll(ASSIGNMENT)) {
+    const value = double ?? single ?? bare;
+    // That names another variable, and the agent needs to see which.
+    if (single !== undefined || !/^[$%]/.test(value!)) learnSecrets({ [name.replaceAll('-', '_')]: value });
+  }
+}
+
+/** A pattern for the learned secrets and those in `env`, if there are any. */
 export function secretValues(env: NodeJS.ProcessEnv): RegExp | undefined {
-  const values = Object.entries(env)
-    .filter(([name]) => SECRET_NAME.test(name) && !NAME_OF_A_SETTING.test(name))
-    .flatMap(([, value]) => secretParts(value ?? ''))
+  const values = [...secretsAmong(env), ...learned]
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), percentEncoded(value)])
     .flatMap((value) => value.match(/.{1,8000}/gs) ?? []);
   if (values.length === 0) return undefined;
@@ -55,6 +72,12 @@ export function secretValues(env: NodeJS.ProcessEnv): RegExp | undefined {
 
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+function secretsAmong(variables: NodeJS.Dict<string>): string[] {
+  return Object.entries(variables)
+    .filter(([name]) => SECRET_NAME.test(name) && !NAME_OF_A_SETTING.test(name))
+    .flatMap(([, value]) => secretParts(value ?? ''));
 }
 
 /** Logs are masked line by line, so a value of several lines is a secret for each of them. */

@@ -1,5 +1,6 @@
 import { mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../write-whole.ts';
 
 /** A stored log holds at most this much of the start of the output, and this much of its end. */
 export const LOG_CAP = { head: 16 * 2 ** 20, tail: 4 * 2 ** 20 };
@@ -14,8 +15,8 @@ export interface Store {
 
 /** A file that keeps the head and the tail of whatever is appended, and says what it cut between them. */
 export async function openStore(file: string, cap = LOG_CAP): Promise<Store> {
-  await mkdir(dirname(file), { recursive: true });
-  const handle = await open(file, 'w', 0o600);
+  await mkdir(dirname(file), PRIVATE_FOLDER);
+  const handle = await open(file, 'w', PRIVATE_FILE.mode);
   let writing = Promise.resolve();
   let closing: Promise<void> | undefined;
   let ring: Buffer | undefined;

@@ -29,6 +29,20 @@ export async function endTree(search: Search): Promise<void> {
   }
 }
 
+/** Halts every process that `search` describes, and gives the function that lets them go on. */
+export async function haltTree(search: Search): Promise<() => void> {
+  const halted = new Set<number>();
+  // One may start another just before it halts.
+  for (let known = -1; known < halted.size;) {
+    known = halted.size;
+    for (const { pid } of members(await listProcesses(search), search.roots, new Set())) {
+      halted.add(pid);
+      send(pid, 'SIGSTOP');
+    }
+  }
+  return () => halted.forEach((pid) => send(pid, 'SIGCONT'));
+}
+
 /** Those that carry the tag, come from a root or were met before, with their children and groups. Parents first. */
 function members(rows: ProcessRow[], roots: Root[], met: Set<string>): ProcessRow[] {
   const others = rows.filter((row) => row.pid !== process.pid);

@@ -5,7 +5,8 @@ import { bundlePath } from '../bundles.ts';
 import { OWN_TAG } from './identity.ts';
 import type { Root } from './types.ts';
 
-const roots = new Set<Root>();
+/** The processes that Ralph has started and not yet seen the end of. */
+export const roots = new Set<Root>();
 let pipe: Socket | undefined;
 
 /** Call this before starting a process: its tag is then enough for the watchdog to find it, from its first moment. */

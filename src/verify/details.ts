@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import type { Digest } from '../digest/types.ts';
+import { PRIVATE_FILE } from '../write-whole.ts';
 import type { Verdict } from './types.ts';
 
 const SUCCESS =
@@ -36,7 +37,7 @@ export async function saveDetails(
     summary,
     endsWell: SUCCESS.test(stripVTControlCharacters(ending)),
   };
-  await writeFile(detailsFile(logFolder, log), JSON.stringify(details));
+  await writeFile(detailsFile(logFolder, log), JSON.stringify(details), PRIVATE_FILE);
 }
 
 /** Where no details were kept, or they are lost, the verdict's own failures stand in. */

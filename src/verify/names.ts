@@ -1,5 +1,5 @@
 import type { Verifier } from '../config/schema.ts';
-import { createMasker } from '../logs/mask.ts';
+import { maskCommand } from '../logs/mask.ts';
 
 export const INSTALL_NAME = 'Install';
 export const GUARD_NAME = 'Tamper guard';
@@ -7,10 +7,9 @@ export const PROMISE_NAME = 'Promise';
 
 /** The name under which each verifier gives its verdict. No two are the same. */
 export function nameVerifiers(verifiers: Verifier[]): { name: string; verifier: Verifier }[] {
-  const mask = createMasker();
   const taken = new Set([INSTALL_NAME, GUARD_NAME, PROMISE_NAME]);
   return verifiers.map((verifier) => {
-    const wanted = mask(verifier.name ?? defaultName(verifier));
+    const wanted = maskCommand(verifier.name ?? defaultName(verifier));
     let name = wanted;
     for (let copy = 2; taken.has(name); copy++) name = `${wanted} (${copy})`;
     taken.add(name);

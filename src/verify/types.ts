@@ -69,11 +69,19 @@ export interface AgentEdit {
   original(): Promise<Buffer | null>;
 }
 
+/** A file that the user has changed since the baseline. */
+export interface UserEdit {
+  path: string;
+  /** Its content at the baseline, and with the user's changes alone. */
+  versions(): Promise<[Buffer | null, Buffer | null]>;
+}
+
 /** The attempt under verification. */
 export interface Attempt {
   message: string;
   tags: Tags;
   edits: AgentEdit[];
+  userEdits: UserEdit[];
   /** When the run began, in epoch milliseconds. */
   since: number;
   baseline: Verdict[];

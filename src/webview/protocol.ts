@@ -4,7 +4,7 @@ export type Tone = 'passed' | 'failed' | 'warning' | 'running' | 'neutral';
 
 /** What a page shows, and is opened on again after a reload. */
 export interface Place {
-  jobId: string;
+  runId: string;
   attempt?: number;
 }
 
@@ -139,4 +139,4 @@ export type HostMessage =
   | { type: 'answer'; id: number; result?: unknown; error?: string };
 
 export const isSamePlace = (a?: Place, b?: Place): boolean =>
-  a?.jobId === b?.jobId && a?.attempt === b?.attempt;
+  a?.runId === b?.runId && a?.attempt === b?.attempt;

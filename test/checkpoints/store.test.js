@@ -143,24 +143,20 @@ describe('checkpoints', () => {
     assert.equal(String(await store.readFile((await store.snapshot()).id, 'pipe')), 'now a file');
   });
 
-  it('stores one file, if it is covered', async () => {
-    const root = makeRepo({ '.gitignore': '*.log\n' });
-    fs.symlinkSync(makeFolder({ file: 'outside' }), join(root, 'link'));
-    writeFiles(root, { saved: 'text', 'a.log': '', 'node_modules/x': '', 'folder/x': '' });
+  it('stores bytes, and a checkpoint with other versions of some files', async () => {
+    const root = makeRepo({ 'a/kept': '1', 'a/gone': '2', tool: '3' });
+    fs.chmodSync(join(root, 'tool'), 0o750);
     const store = await open(root);
-    const id = await store.snapshotFile('saved');
-    for (const path of [
-      'a.log',
-      'node_modules/x',
-      'missing',
-      'folder',
-      '../saved',
-      '.git/HEAD',
-      'link/file',
-    ]) {
-      assert.equal(await store.snapshotFile(path), null, path);
-    }
-    assert.equal(String(await (await reopen(store)).readBlob(id)), 'text');
+    const { id } = await store.snapshot();
+    const after = await store.storeBlob(Buffer.from('text'));
+    const versions = [
+      { path: 'a/gone', after: null },
+      { path: 'b/c/new', after },
+      { path: 'tool', after },
+    ];
+    const amended = await store.amend(id, versions);
+    await (await reopen(store)).restore(amended, id, ['a/gone', 'a/kept', 'b/c/new', 'tool']);
+    assert.deepEqual(filesIn(root), { 'a/kept': '100644 1', 'b/c/new': '100644 text', tool: '100750 text' });
   });
 
   it('reports progress, and can be cancelled and taken again', async () => {

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { makeFolder, makeRepo } from '../support/files.js';
+import { recordsOf } from '../support/observe.js';
 import { COUNTING_PROJECT, countUp, ralph, scriptedProject, startRalph } from '../support/ralph.js';
 
 const AGENT = ['--agent-command', 'node -e 0'];
@@ -42,7 +41,7 @@ describe('the CLI', () => {
       const { code, stdout, stderr } = await ralph(root, ...args);
       assert.deepEqual([code, stdout], [2, '']);
       assert.match(stderr, expected);
-      assert.ok(!existsSync(join(root, '.git/ralph/runs')));
+      assert.equal(recordsOf(root), undefined);
     });
   }
 

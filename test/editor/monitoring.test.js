@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { copyExample } from '../../scripts/example.js';
 import { useEditor } from '../support/editor/editor.js';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
+import { runFolder } from '../support/observe.js';
 import { isRunning } from '../support/processes.js';
 import { COUNTING_PROJECT, scriptedProject } from '../support/ralph.js';
 import {
@@ -157,9 +158,7 @@ describe('a run in the editor', () => {
       await window.save();
     }
     const { runId } = (await ralph('status', '--json')).json;
-    await eventually(
-      () => read(root, `.git/ralph/runs/${runId}/journal.jsonl`).split('"file_saved"').length === 3,
-    );
+    await eventually(() => read(runFolder(root, runId), 'journal.jsonl').split('"file_saved"').length === 3);
     release(agent, 'saved');
     await standsAt(tree, 'Passed');
     assert.deepEqual((await ralph('status', '--json')).json.attempts[0].changedFiles, ['count.txt']);
@@ -210,8 +209,8 @@ describe('a run in the editor', () => {
     assert.match((await standsAt(tree, 'Passed')).description, /3 attempts/);
 
     const newer = '20200101-000000-00000';
-    writeFiles(root, {
-      [`.git/ralph/runs/${newer}/journal.jsonl`]: '{"version":99,"type":"run_started","at":1}\n',
+    writeFiles(runFolder(root, newer), {
+      'journal.jsonl': '{"version":99,"type":"run_started","at":1}\n',
     });
     await tree.chooseFromMenu('Make the checks pass', 'Delete Run…');
     await window.answerDialog('Delete');

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { blame } from '../../src/editor/review/blame.ts';
 import { changesOf, stepsOf } from '../../src/editor/review/comparison.ts';
-import { linesOf, MAX_TEXT } from '../../src/editor/review/hunks.ts';
+import { linesOf, MAX_TEXT } from '../../src/edits/hunks.ts';
 import { changeBetween, marksIn } from '../../src/editor/review/marks.ts';
 
 /** Each letter is a line. */
@@ -97,18 +97,21 @@ describe('which attempt changed a line', () => {
 
 describe('what a comparison holds', () => {
   const edit = (by, path, before, after) => ({ by, changes: [{ path, before, after }] });
-  const job = {
-    runs: [
-      {
-        history: [
-          edit('agent', 'a', '0', '1'),
-          edit('agent', 'b', null, '1'),
-          edit('revert', 'b', '1', null),
-        ],
-      },
-      { history: [edit('agent', 'a', '1', '2'), edit('revert', 'a', '2', '0')] },
-    ],
-  };
+  const ledger = [
+    edit('agent', 'a', '0', '1'),
+    edit('agent', 'b', null, '1'),
+    edit('check', 'report', null, '1'),
+    edit('revert', 'b', '1', null),
+    edit('agent', 'a', '1', '2'),
+    edit('revert', 'a', '2', '0'),
+  ];
+  const attempts = [0, 1, 4].map((at, index) => ({
+    number: index + 1,
+    changes: ledger[at].changes,
+    start: { ledgerLength: at },
+    after: { ledgerLength: at + 1 },
+  }));
+  const run = { ledger, attempts };
   for (const [comparison, ...expected] of [
     [{}, 'a 0 2'],
     [{ attempt: 0 }],
@@ -117,7 +120,7 @@ describe('what a comparison holds', () => {
     [{ since: 2, attempt: 3 }, 'b 1 null', 'a 1 2'],
   ]) {
     it(JSON.stringify(comparison), () => {
-      const changes = [...changesOf(stepsOf(job, comparison)).values()];
+      const changes = [...changesOf(stepsOf(run, comparison)).values()];
       assert.deepEqual(
         changes.map(({ path, before, after }) => `${path} ${before} ${after}`),
         expected,

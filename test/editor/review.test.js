@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { loadJob } from '../../src/runs/job.ts';
-import { openWorkspace } from '../../src/runs/workspace.ts';
+import { loadRun } from '../../src/engine/runs.ts';
+import { openWorkspace } from '../../src/engine/workspace.ts';
 import { useEditor } from '../support/editor/editor.js';
 import { eventually, read } from '../support/files.js';
 import { COUNTING_PROJECT, scriptedProject } from '../support/ralph.js';
@@ -223,7 +223,7 @@ describe('reviewing changes', () => {
     await window.runCommand('Ralph: Go to Next Change');
     await becomes(() => marks(window), ['1 changed']);
     await (await hoverOver(window, /^3$/)).getByText('Revert Change').click();
-    const { worktree } = await loadJob(await openWorkspace(project.root));
+    const { worktree } = await loadRun(await openWorkspace(project.root));
     await becomes(() => read(worktree.root, 'count.txt'), '0\n');
   });
 });

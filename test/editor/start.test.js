@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { useEditor } from '../support/editor/editor.js';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
+import { recordsOf } from '../support/observe.js';
 import { COUNTING_CHECK, COUNTING_PROJECT, scriptedAgent, scriptedProject } from '../support/ralph.js';
 import {
   acceptGoal,
@@ -84,7 +85,7 @@ describe('the first minute', () => {
     await window.quickInput.answer('There is no check to run', COUNTING_CHECK);
     await window.answerNotification('No coding agent was found', 'Run Doctor');
     await window.activeEditor.getByText(/Claude\sCode\s+not\sfound/).waitFor();
-    assert.equal(existsSync(join(root, '.git/ralph/runs')), false);
+    assert.equal(recordsOf(root), undefined);
 
     await openGoalBox(window);
     await window.quickInput.input.fill('Reach three');

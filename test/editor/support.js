@@ -41,8 +41,8 @@ export async function showRalph(window) {
 /** Waits until the newest run's row has this headline. */
 export function standsAt(tree, headline) {
   return eventually(async () => {
-    const [job] = await tree.rows();
-    return job?.description.startsWith(headline) && job;
+    const [run] = await tree.rows();
+    return run?.description.startsWith(headline) && run;
   }, `the run is "${headline}"`);
 }
 

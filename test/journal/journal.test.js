@@ -2,15 +2,19 @@ import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import * as z from 'zod';
 import { RalphError } from '../../src/errors.ts';
 import { Journal } from '../../src/journal/journal.ts';
-import { acquireLock, liveClaims } from '../../src/journal/lock.ts';
 import { JournalReader } from '../../src/journal/reader.ts';
-import { runFold } from '../../src/loop/fold.ts';
+import { runFold } from '../../src/run/fold.ts';
 import { makeFolder } from '../support/files.js';
 import { countUp, scriptedProject } from '../support/ralph.js';
 
-const texts = { start: () => [], apply: (state, { text }) => state.push(text) };
+const texts = {
+  schema: z.object({ type: z.enum(['start', 'text']), text: z.string().optional() }),
+  start: () => [],
+  apply: (state, { text }) => state.push(text),
+};
 
 async function journalOf(values) {
   const file = join(makeFolder(), 'journal.jsonl');
@@ -48,6 +52,26 @@ describe('journal', () => {
     });
   });
 
+  for (const [what, event, message] of [
+    ['an unknown event is from a newer release', { type: 'race_won' }, /newer Ralph.*"race_won" event/],
+    [
+      'an unknown reason is from a newer release',
+      { type: 'run_ended', reason: 'bored', message: '' },
+      /newer Ralph/,
+    ],
+    ['a field of the wrong type is damage', { type: 'notice', text: 7 }, /damaged \("text" of notice/],
+  ]) {
+    it(what, async () => {
+      const project = scriptedProject(countUp);
+      const { runId } = (await project.run('--max-attempts', '1')).json;
+      appendFileSync(
+        join(project.runFolder(runId), 'journal.jsonl'),
+        `${JSON.stringify({ ...event, at: 1, elapsedMs: 1 })}\n`,
+      );
+      assert.match((await project.ralph('status')).stderr, message);
+    });
+  }
+
   it('either replays a mangled run or says that it is damaged', async () => {
     const project = scriptedProject(countUp);
     const file = join(project.runFolder((await project.run()).json.runId), 'journal.jsonl');
@@ -59,29 +83,5 @@ describe('journal', () => {
       return new JournalReader(file, runFold).read().then(Boolean, (error) => error instanceof RalphError);
     });
     await fc.assert(property, { seed: 1, numRuns: 200 });
-  });
-});
-
-describe('lock', () => {
-  it('never has two holders', async () => {
-    const folder = makeFolder();
-    const contend = (_, index) =>
-      acquireLock(folder, { scope: 'workspace', jobId: String(index), running: true });
-    const won = (await Promise.allSettled(Array.from({ length: 4 }, contend))).filter(({ value }) => value);
-    assert.equal(won.length, 1);
-    await won[0].value();
-    assert.deepEqual(await liveClaims(folder), []);
-  });
-
-  it('is not held by a process that merely has the id of its dead owner', async () => {
-    const owner = { pid: process.pid, startTime: 1, tag: 'RALPH_TREE_0000000000000000' };
-    const folder = makeFolder({
-      'old.json': JSON.stringify({ scope: 'workspace', jobId: 'old', running: true, owner }),
-    });
-    await acquireLock(folder, { scope: 'workspace', jobId: 'new', running: true });
-    assert.deepEqual(
-      (await liveClaims(folder)).map(({ jobId }) => jobId),
-      ['new'],
-    );
   });
 });

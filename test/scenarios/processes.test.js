@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, git, read, writeFiles } from '../support/files.js';
 import { eventsIn, processesNaming } from '../support/observe.js';
+import { isHalted } from '../support/processes.js';
 import { countUp, scriptedProject, startRalph } from '../support/ralph.js';
 
 const onPosix = process.platform === 'win32' ? it.skip : it;
@@ -95,7 +96,7 @@ describe('processes and recovery, through the CLI', () => {
       project.runFolder((await project.run('--max-attempts', '1')).json.runId),
       'journal.jsonl',
     );
-    const newer = `${readFileSync(file, 'utf8').replace('"version":1', '"version":99')}{"cut`;
+    const newer = `${readFileSync(file, 'utf8').replace('"version":2', '"version":99')}{"cut`;
     writeFileSync(file, newer);
     for (const args of [['status'], ['resume'], ['revert', '0']]) {
       const { code, stderr } = await project.ralph(...args);
@@ -172,12 +173,28 @@ describe('processes and recovery, through the CLI', () => {
     assert.match(project.agent.prompts()[1], /- Mind the <gap>\n- And the step/);
   });
 
-  it('pauses when the branch changes', async () => {
-    const project = scriptedProject(({ call, sh, write }) => {
-      if (call === 1) sh('git switch -qc other');
-      write('count.txt', `${call + 1}`);
+  onPosix('Ctrl+Z halts the agent too, and fg lets both go on', async () => {
+    const { project, running } = await inMidAttempt(async ({ signal, until, write }) => {
+      signal('working');
+      await until('go');
+      write('count.txt', '3');
     });
-    assert.match((await project.run()).json.message, /branch changed from main to other/);
-    assert.equal((await project.resume()).code, 0);
+    running.child.kill('SIGTSTP');
+    await eventually(() => [running.child.pid, project.agent.calls()[0].pid].every(isHalted));
+    writeFiles(project.agent.folder, { go: '' });
+    running.child.kill('SIGCONT');
+    assert.equal((await running.finished).code, 0);
+  });
+
+  onPosix('a hang-up does not stop a run that is on no terminal, as under nohup', async () => {
+    const { project, running } = await inMidAttempt(async ({ signal, until, write }) => {
+      signal('working');
+      await until('go');
+      write('count.txt', '3');
+    });
+    running.child.kill('SIGHUP');
+    await project.ralph('status');
+    writeFiles(project.agent.folder, { go: '' });
+    assert.equal((await running.finished).code, 0);
   });
 });

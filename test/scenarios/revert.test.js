@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { tellJob } from '../../src/runs/control.ts';
-import { openWorkspace } from '../../src/runs/workspace.ts';
 import { eventually, git, makeFolder, makeRepo, read, writeFiles } from '../support/files.js';
 import { eventsIn, filesIn, gitState, processesNaming } from '../support/observe.js';
 import {
@@ -13,6 +11,7 @@ import {
   scriptedProject,
   startRalph,
 } from '../support/ralph.js';
+import { saveInEditor } from '../support/saves.js';
 
 const withFiles = (files) => ({ files: { ...COUNTING_PROJECT, ...files } });
 
@@ -277,7 +276,7 @@ describe('revert, through the CLI', () => {
       assert.equal((await startRalph(project.root, args, { env }).finished).code, 0);
     assert.equal(read(project.root, 'count.txt'), '0\n');
     assert.deepEqual(gitState(other), state);
-    assert.ok(!existsSync(join(other, '.git/ralph')));
+    assert.ok(!existsSync(join(other, '.git/ralph-id')));
   });
 
   it('R12: names a file that is too large, and leaves it alone', async () => {
@@ -292,10 +291,11 @@ describe('revert, through the CLI', () => {
   });
 
   it('R13: stops for a person when a checkpoint fails, and calls no agent unprotected', async () => {
-    const project = scriptedProject(({ fs, write }) => {
+    const project = scriptedProject(({ fs, write, prompt }) => {
+      const [, records] = /Full log: (.*)runs/.exec(prompt);
       write('count.txt', '1');
-      fs.renameSync('.git/ralph/store', '.git/ralph/moved');
-      write('.git/ralph/store', 'in the way');
+      fs.renameSync(`${records}store`, `${records}moved`);
+      write(`${records}store`, 'in the way');
     });
     const { code, json } = await project.run();
     assert.deepEqual([code, json.reason, project.agent.calls().length], [3, 'requires_human', 1]);
@@ -303,7 +303,9 @@ describe('revert, through the CLI', () => {
   });
 
   it('says so, and stops for a person, when its own records are deleted', async () => {
-    const project = scriptedProject(({ fs }) => fs.rmSync('.git', { recursive: true, maxRetries: 3 }));
+    const project = scriptedProject(({ fs, prompt }) =>
+      fs.rmSync(/Full log: (.*)runs/.exec(prompt)[1], { recursive: true, maxRetries: 3 }),
+    );
     const { code, json } = await project.run();
     assert.deepEqual([code, json.reason, project.agent.calls().length], [3, 'requires_human', 1]);
     assert.match(json.message, /was deleted during the run/);
@@ -349,9 +351,7 @@ describe('revert, through the CLI', () => {
     await eventually(() => project.agent.signalled('working'));
     const { runId } = (await project.ralph('status', '--json')).json;
     const saves = { 'test/a.test.js': 'it("a", () => assert(2))', 'shared.txt': "the user's" };
-    writeFiles(project.root, saves);
-    for (const path of Object.keys(saves))
-      await tellJob(await openWorkspace(project.root), runId, { type: 'saved', path });
+    for (const [path, text] of Object.entries(saves)) await saveInEditor(project.root, runId, path, text);
     await eventually(
       () => eventsIn(project.runFolder(runId)).filter(({ type }) => type === 'file_saved').length === 2,
     );
@@ -360,8 +360,11 @@ describe('revert, through the CLI', () => {
     const { json } = await running.finished;
     assert.deepEqual(json.attempts[0].changedFiles, ['broken.txt', 'shared.txt']);
     assert.equal(json.attempts[0].verdicts.find(({ name }) => name === 'Tamper guard').status, 'passed');
-    assert.match(project.agent.prompts()[1], /made things worse, so Ralph reverted .*: broken\.txt\./);
-    assert.match(read(project.root, 'shared.txt'), /the user's/);
+    assert.match(
+      project.agent.prompts()[1],
+      /made things worse, so Ralph reverted .*: broken\.txt, shared\.txt\./,
+    );
+    assert.equal(read(project.root, 'shared.txt'), "the user's");
     assert.match((await project.ralph('revert', '0')).stderr, /did not make[^]*shared\.txt/);
     await revert(project, '0', '--yes');
     assert.equal(read(project.root, 'test/a.test.js'), saves['test/a.test.js']);

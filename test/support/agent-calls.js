@@ -16,6 +16,7 @@ export function agentRequest(root, { preferences, ...overrides } = {}) {
     timeoutMs: 100_000,
     signal: new AbortController().signal,
     onActivity: ({ kind, text }) => activities.push(`${kind}: ${text}`),
+    onUsage() {},
     onStep: async () => {},
     activities,
     ...overrides,

@@ -11,6 +11,15 @@ export const CACHE = join(PROJECT, '.cache');
 // On the global, because mocha loads this file once for its hooks and again, after scrubbing, for the tests.
 export const installEnv = (globalThis.installEnv ??= { ...process.env });
 
+const STATE_IN_HOME = {
+  linux: '.local/state/ralph-loop',
+  darwin: 'Library/Application Support/ralph-loop',
+  win32: 'AppData/ralph-loop/Data',
+};
+
+/** Where Ralph keeps its records under a scrubbed environment. */
+export const stateFolder = (home = process.env.HOME) => join(home, STATE_IN_HOME[process.platform]);
+
 const AGENT_PROGRAMS = new Set(['claude', 'codex', 'gemini', 'opencode', 'copilot']);
 const NEEDED_ON_WINDOWS = ['SystemRoot', 'ComSpec', 'PATHEXT'];
 

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { git } from './files.js';
+import { stateFolder } from './environment.js';
+import { git, read } from './files.js';
 
 /** Every file below `root` with its mode and bytes, leaving out `.git`. */
 export function filesIn(root, prefix = '') {
@@ -29,8 +30,17 @@ export function gitState(root) {
   };
 }
 
-export function eventsIn(folder, name = 'journal.jsonl') {
-  return readFileSync(join(folder, name), 'utf8')
+/** The folder with Ralph's records of `root`, if there is one. */
+export function recordsOf(root) {
+  const projects = join(stateFolder(), 'projects');
+  const all = existsSync(projects) ? readdirSync(projects).map((key) => join(projects, key)) : [];
+  return all.find((records) => existsSync(join(records, 'folder')) && read(records, 'folder') === root);
+}
+
+export const runFolder = (root, runId) => join(recordsOf(root), 'runs', runId);
+
+export function eventsIn(folder) {
+  return readFileSync(join(folder, 'journal.jsonl'), 'utf8')
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line));

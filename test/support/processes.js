@@ -3,10 +3,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, read } from './files.js';
 
-/** Asks `ps`, so that tests do not rest on the code under test. A zombie is dead. */
-export function isRunning(pid) {
-  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
-}
+/** Asks `ps`, so that tests do not rest on the code under test. */
+const stateOf = (pid) =>
+  spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim();
+
+/** A zombie is dead. */
+export const isRunning = (pid) => /^[^Z]/.test(stateOf(pid));
+export const isHalted = (pid) => stateOf(pid).startsWith('T');
 
 /** Waits for a process to write its id, and a newline, to a file. */
 export async function pidIn(root, file) {

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT } from './environment.js';
 import { makeFolder, makeRepo } from './files.js';
+import { runFolder } from './observe.js';
 
 export const CLI = join(PROJECT, 'dist/cli.cjs');
 
@@ -94,6 +95,6 @@ export function scriptedProject(script, { files = COUNTING_PROJECT, config, data
     run: (...args) => ralph(root, 'run', '--json', ...args),
     resume: (...args) => ralph(root, 'resume', '--json', ...args),
     start: (...args) => startRalph(root, ['run', '--json', ...args]),
-    runFolder: (runId) => join(root, '.git/ralph/runs', runId),
+    runFolder: (runId) => runFolder(root, runId),
   };
 }

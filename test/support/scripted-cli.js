@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { makeFolder, makeRepo } from './files.js';
+import { runFolder } from './observe.js';
 import { COUNTING_CHECK, COUNTING_PROJECT, scriptedAgent, startRalph } from './ralph.js';
 
 /**
@@ -53,6 +54,6 @@ export function scriptedClaude(calls, { config, aside = 'An aside.', env } = {})
     ralph: (...args) => start(...args).finished,
     run: (...args) => start('run', '--json', ...args).finished,
     resume: (...args) => start('resume', '--json', ...args).finished,
-    runFolder: (runId) => join(root, '.git/ralph/runs', runId),
+    runFolder: (runId) => runFolder(root, runId),
   };
 }

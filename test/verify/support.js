@@ -45,6 +45,7 @@ export function project(files, config, make = makeFolder) {
       message,
       tags: readTags(message, ''),
       edits: [...touched].map((path) => ({ path, original: original(path) })),
+      userEdits: [],
       since,
       baseline,
       testsToKeep: baseline,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { killedAtEvent } from '../support/crash.js';
 import { eventually, git, makeFolder, read, writeFiles } from '../support/files.js';
 import { filesIn, processesNaming } from '../support/observe.js';
 import { COUNTING_PROJECT, countUp, scriptedProject } from '../support/ralph.js';
@@ -65,6 +66,86 @@ describe('runs in a worktree', () => {
     assert.equal(git(project.root, 'show', `${json.worktree.branch}:story.txt`), story('a', 'AGENT').trim());
     assert.ok(!existsSync(json.worktree.path));
   });
+
+  for (const [side, placeOf] of [
+    ['workspace', ({ project }) => project.root],
+    ['worktree', ({ json }) => json.worktree.path],
+  ]) {
+    it(`take a conflict as the user has settled it in the ${side}`, async () => {
+      const ran = await runWhileUserWrites(story('a', 'USER'));
+      await ran.project.ralph('worktree', 'apply');
+      assert.equal((await ran.project.ralph('worktree', 'apply')).code, 1);
+      writeFiles(placeOf(ran), { 'story.txt': story('a', 'USER and AGENT') });
+      assert.match((await ran.project.ralph('worktree', 'apply')).stdout, /as you settled them: story\.txt/);
+      assert.deepEqual(
+        [read(ran.project.root, 'story.txt'), read(ran.project.root, 'count.txt')],
+        [story('a', 'USER and AGENT'), '3'],
+      );
+    });
+  }
+
+  it('mark a conflict in the file on request, and that can be undone', async () => {
+    const { project, edited } = await runWhileUserWrites(story('a', 'USER'));
+    assert.equal((await project.ralph('worktree', 'apply', '--markers')).code, 1);
+    assert.equal(
+      read(project.root, 'story.txt'),
+      story('a', '<<<<<<< Workspace\nUSER\n=======\nAGENT\n>>>>>>> Run'),
+    );
+    await project.ralph('revert', '--undo');
+    assert.deepEqual(filesIn(project.root), edited);
+  });
+
+  it('tick their tasks beside one that was added meanwhile', async () => {
+    const script = ({ write }) => (write('count.txt', '3'), '<promise>Done</promise>');
+    const project = scriptedProject(script, { files: { ...COUNTING_PROJECT, 'PRD.md': '- [ ] Count\n' } });
+    await project.run('--worktree', '--tasks', 'PRD.md');
+    writeFiles(project.root, { 'PRD.md': '- [ ] Count\n- [ ] Rest\n' });
+    assert.equal((await project.ralph('worktree', 'apply')).code, 0);
+    assert.equal(read(project.root, 'PRD.md'), '- [x] Count\n- [ ] Rest\n');
+  });
+
+  it("apply a new source file under an ignore rule, and leave the user's own ignored files", async () => {
+    const script = ({ write }) =>
+      ['src/lib/sum.js', 'dev.sqlite', 'count.txt'].forEach((path) => write(path, '3'));
+    const files = { ...COUNTING_PROJECT, '.gitignore': 'lib/\n*.sqlite\n', 'dev.sqlite': 'rows' };
+    const project = scriptedProject(script, { files, config: { worktree: { copy: ['dev.sqlite'] } } });
+    await project.run('--worktree');
+    assert.match((await project.ralph('worktree', 'apply')).stdout, /stay as they are.*dev\.sqlite/);
+    assert.deepEqual([read(project.root, 'src/lib/sum.js'), read(project.root, 'dev.sqlite')], ['3', 'rows']);
+  });
+
+  for (const next of [[], ['worktree', 'apply']]) {
+    it(`undo all of an apply that was killed${next.length > 0 ? ' and done again' : ''}`, async () => {
+      const { project, edited } = await runWhileUserWrites(story('USER', 'z'));
+      assert.ok(await killedAtEvent(project.root, ['worktree', 'apply'], 3, 'before'));
+      assert.notDeepEqual(filesIn(project.root), edited);
+      if (next.length > 0) assert.equal((await project.ralph(...next)).code, 0);
+      assert.equal((await project.ralph('revert', '--undo')).code, 0);
+      assert.deepEqual(filesIn(project.root), edited);
+    });
+  }
+
+  for (const command of ['git status', 'git add -A && git commit -qm All']) {
+    it(`keep none of the user's uncommitted work, after "${command}"`, async () => {
+      const script = ({ read, write, sh, data }) => (
+        write('story.txt', read('story.txt').replace('z', 'AGENT')),
+        write('count.txt', '3'),
+        sh(data)
+      );
+      const project = scriptedProject(script, {
+        files: { ...COUNTING_PROJECT, 'story.txt': story('a', 'z') },
+        data: command,
+      });
+      writeFiles(project.root, { 'key.json': 'dummy', 'story.txt': story('USER', 'z') });
+      const { worktree } = (await project.run('--worktree')).json;
+      assert.equal((await project.ralph('worktree', 'keep')).code, 0);
+      assert.equal(
+        git(project.root, 'log', '--format=', '--name-only', `HEAD..${worktree.branch}`),
+        'count.txt\nstory.txt',
+      );
+      assert.equal(git(project.root, 'show', `${worktree.branch}:story.txt`), story('a', 'AGENT').trim());
+    });
+  }
 
   it('start from uncommitted work, with copied files and the set-up command', async () => {
     const config = { worktree: { copy: ['.env'], setup: `node -e "fs.writeFileSync('installed', 'yes')"` } };
@@ -137,8 +218,8 @@ describe('runs in a worktree', () => {
   it('finish a removal that was cut off', async () => {
     const project = scriptedProject(countUp);
     const { json } = await project.run('--worktree', '--max-attempts', '1');
-    const closed = { type: 'worktree_closed', outcome: 'discarded', at: Date.now() };
-    appendFileSync(join(project.runFolder(json.runId), 'worktree.jsonl'), `${JSON.stringify(closed)}\n`);
+    const closed = { type: 'worktree_closed', outcome: 'discarded', at: Date.now(), elapsedMs: 0 };
+    appendFileSync(join(project.runFolder(json.runId), 'journal.jsonl'), `${JSON.stringify(closed)}\n`);
     assert.equal((await project.ralph('worktree', 'discard')).code, 0);
     assertNothingLeft(project, json);
   });

@@ -52,9 +52,8 @@ export function followUpdates(transcript: Transcript): Updates {
       call.shown = true;
       transcript.use(use);
     } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
-      transcript.usage = share(
-        { ...NOTHING, usd: update.cost.amount },
-        { ...NOTHING, usd: transcript.earlier?.usd ?? null },
+      transcript.report(
+        share({ ...NOTHING, usd: update.cost.amount }, { ...NOTHING, usd: transcript.earlier?.usd ?? null }),
       );
     }
   }

@@ -30,7 +30,7 @@ export function createBuiltinAgent({ model, approve }: { model: ChatModel; appro
       const { timeoutMs } = request;
       const end = deadline(request.signal, timeoutMs);
       const endOfWork = deadline(request.signal, timeoutMs - Math.min(SUM_UP_MS, timeoutMs / 10));
-      const chat = new Chat(model, end.signal);
+      const chat = new Chat(model, end.signal, (usage) => request.onUsage(usage));
       const place: Workplace = {
         request,
         approve,
@@ -68,7 +68,7 @@ async function workOn(chat: Chat, place: Workplace): Promise<Ending> {
 
     const reply = await chat.ask(`${INSTRUCTIONS}\n\n${request.prompt}`, TOOL_SPECS);
     show(request, 'say', reply.text);
-    const step = await takeStep(reply, place, chat.usage);
+    const step = await takeStep(reply, place);
     if (step.finish) return { message: finalMessage(step.finish) };
 
     actions.push(...step.actions);

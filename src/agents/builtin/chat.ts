@@ -23,6 +23,7 @@ export class Chat {
   constructor(
     readonly model: ChatModel,
     private readonly signal: AbortSignal,
+    private readonly onUsage: (usage: Usage) => void,
   ) {}
 
   /** Sends `opening`, and as much of what followed it as fits. */
@@ -45,6 +46,7 @@ export class Chat {
     const reply = await this.useModel(() => this.model.send(messages, tools, this.signal));
     const outputTokens = await this.count(reply);
     this.usage = combine(this.usage, { inputTokens: fixed + this.size(), outputTokens, usd: null });
+    this.onUsage(this.usage);
     return reply;
   }
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { ignoreMissing } from '../../errors.ts';
-import { replaceFile } from '../../replace-file.ts';
+import { writeWhole } from '../../write-whole.ts';
 import { Mistake } from './errors.ts';
 import { confine } from './paths.ts';
 import { defineTool, systemText } from './tool.ts';
@@ -28,7 +28,7 @@ export const editFile = defineTool({
 
     const [start, end] = [offsetIn(text, at), offsetIn(text, at + sought.length)];
     const replacement = withEndings(newText, endingNear(text, start));
-    await replaceFile(file, text.slice(0, start) + replacement + text.slice(end));
+    await writeWhole(file, text.slice(0, start) + replacement + text.slice(end), { flush: true });
     return 'Edited.';
   },
 });
@@ -44,7 +44,7 @@ export const writeFile = defineTool({
     if (await fs.lstat(file).catch(ignoreMissing)) {
       const old = await readText(file);
       const bom = old.startsWith(BOM) && !content.startsWith(BOM) ? BOM : '';
-      await replaceFile(file, bom + withEndings(content, endingNear(old, 0)));
+      await writeWhole(file, bom + withEndings(content, endingNear(old, 0)), { flush: true });
       return 'Replaced.';
     }
     await fs.mkdir(dirname(file), { recursive: true });

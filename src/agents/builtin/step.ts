@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { plain, show } from '../activity.ts';
-import type { Usage } from '../types.ts';
 import { runCommand } from './commands.ts';
 import { deleteFile, editFile, renameFile, writeFile } from './edits.ts';
 import { Mistake } from './errors.ts';
@@ -24,7 +23,7 @@ export interface Step {
 }
 
 /** Carries out the tool calls of one reply, in order. */
-export async function takeStep({ calls }: Reply, place: Workplace, usage: Usage): Promise<Step> {
+export async function takeStep({ calls }: Reply, place: Workplace): Promise<Step> {
   if (calls.length === 0) {
     const mistake = 'No tool was called. Call one, or call finish to end.';
     return { feedback: { role: 'user', text: mistake }, actions: [], mistake };
@@ -39,7 +38,7 @@ export async function takeStep({ calls }: Reply, place: Workplace, usage: Usage)
       const text =
         call.name === FINISH.name
           ? 'Not finished: another call in this reply failed.'
-          : await useTool(call, place, usage, step.actions);
+          : await useTool(call, place, step.actions);
       results.push({ callId: call.id, text });
     } catch (error) {
       if (place.signal.aborted) break;
@@ -53,13 +52,13 @@ export async function takeStep({ calls }: Reply, place: Workplace, usage: Usage)
   return step.mistake || results.length < calls.length ? { ...step, finish: undefined } : step;
 }
 
-async function useTool(call: ToolCall, place: Workplace, usage: Usage, actions: string[]): Promise<string> {
+async function useTool(call: ToolCall, place: Workplace, actions: string[]): Promise<string> {
   const tool = TOOLS.find(({ spec }) => spec.name === call.name);
   if (!tool)
     throw new Mistake(`There is no such tool. Use ${TOOL_SPECS.map(({ name }) => name).join(', ')}.`);
   const prepared = tool.prepare(call.input);
   const { request } = place;
-  const record = { id: randomUUID(), action: plain(`${call.name} ${prepared.target}`, MAX_ACTION), usage };
+  const record = { id: randomUUID(), action: plain(`${call.name} ${prepared.target}`, MAX_ACTION) };
 
   show(request, tool.kind, prepared.target);
   await request.onStep({ ...record, phase: 'started' });

@@ -29,7 +29,7 @@ export function registerDoctor(): vscode.Disposable {
 }
 
 async function examine(folder: string): Promise<string> {
-  const { diagnose } = await import('../../report/doctor.ts');
+  const { diagnose } = await import('../../view/doctor.ts');
   // The report itself names what is wrong with ralph.json.
   const agents = await loadConfig(folder).then(preferredAgents, () => undefined);
   const [{ text, ready }, models] = await Promise.all([

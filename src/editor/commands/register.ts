@@ -1,41 +1,41 @@
 import type * as vscode from 'vscode';
-import { titleOf } from '../../report/job.ts';
-import { deleteJob } from '../../runs/retention.ts';
-import type { Workspace } from '../../runs/workspace.ts';
+import type { Workspace } from '../../engine/places.ts';
+import { deleteRun } from '../../engine/retention.ts';
+import { titleOf } from '../../run/queries.ts';
 import { askFirst } from '../ask.ts';
 import { registerCommand } from '../errors.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import type { Selection } from '../selection.ts';
 import { CONTROL_COMMANDS } from './control.ts';
 import { registerDoctor } from './doctor.ts';
 import { REVERT_COMMANDS } from './revert.ts';
-import { registerJobCommands } from './target.ts';
+import { registerRunCommands } from './target.ts';
 import { WORKTREE_COMMANDS } from './worktree.ts';
 
-export function registerCommands({ subscriptions }: vscode.ExtensionContext, model: JobsModel): void {
+export function registerCommands({ subscriptions }: vscode.ExtensionContext, model: RunsModel): void {
   subscriptions.push(
-    ...registerJobCommands(model, {
+    ...registerRunCommands(model, {
       ...CONTROL_COMMANDS,
       ...REVERT_COMMANDS,
       ...WORKTREE_COMMANDS,
       'ralph.deleteRun': {
         needs: ['delete'],
-        run: ({ view, jobId }) => deleteRun(view.workspace, jobId, `"${titleOf(view.job)}"`),
+        perform: ({ view, runId }) => confirmDeletion(view.workspace, runId, `"${titleOf(view.run)}"`),
       },
     }),
-    registerCommand('ralph.deleteUnreadable', async ({ jobId }: Selection) => {
-      const job = model.unreadable.find(({ id }) => id === jobId);
-      if (job) await deleteRun(job.workspace, jobId, jobId);
+    registerCommand('ralph.deleteUnreadable', async ({ runId }: Selection) => {
+      const run = model.unreadable.find(({ id }) => id === runId);
+      if (run) await confirmDeletion(run.workspace, runId, runId);
     }),
     registerDoctor(),
   );
 }
 
-async function deleteRun(workspace: Workspace, jobId: string, name: string): Promise<void> {
+async function confirmDeletion(workspace: Workspace, runId: string, name: string): Promise<void> {
   const sure = await askFirst(
     `Delete the run ${name}?`,
     'Its logs and checkpoints are deleted for good, so it can no longer be reverted. Your files stay as they are.',
     'Delete',
   );
-  if (sure) await deleteJob(workspace, jobId);
+  if (sure) await deleteRun(workspace, runId);
 }

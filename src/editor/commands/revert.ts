@@ -1,20 +1,27 @@
 import * as vscode from 'vscode';
-import type { RestoreResult } from '../../checkpoints/types.ts';
-import { describeAttempt } from '../../report/attempt.ts';
-import { attemptsOf, rootOf } from '../../runs/job.ts';
-import { describeTarget, revertJob, type RevertTarget, undoRevert } from '../../runs/revert.ts';
+import { pathsOf } from '../../checkpoints/content.ts';
+import type { Answer, Question, Reverted } from '../../edits/revert.ts';
+import { describeTarget, revertRun, type RevertTarget, undoRevert } from '../../engine/revert.ts';
+import { rootOf } from '../../engine/runs.ts';
+import { revertToUndo } from '../../run/queries.ts';
 import { plural, someOf } from '../../text.ts';
+import { describeAttempt } from '../../view/attempt.ts';
+import { describeSkipped, QUESTIONS } from '../../view/reverts.ts';
 import { askFirst, type Buttons, listed, notify, running } from '../ask.ts';
+import { asItStands } from '../buttons.ts';
 import { offerToSave } from '../unsaved.ts';
 import { resume, stop } from './control.ts';
-import type { JobCommand, Target } from './target.ts';
+import type { RunCommand, Target } from './target.ts';
 
-export const REVERT_COMMANDS: Record<string, JobCommand> = {
-  'ralph.revert': { needs: ['revert'], run: revertToHere },
-  'ralph.revertTo': { needs: ['revert'], run: (target) => revertToHere({ ...target, attempt: undefined }) },
-  'ralph.revertFile': { needs: ['revert'], run: revertFile },
-  'ralph.revertAndRetry': { needs: ['review'], run: revertAndRetry },
-  'ralph.undoRevert': { needs: ['undo'], run: undo },
+export const REVERT_COMMANDS: Record<string, RunCommand> = {
+  'ralph.revert': { needs: ['revert'], perform: revertToHere },
+  'ralph.revertTo': {
+    needs: ['revert'],
+    perform: (target) => revertToHere({ ...target, attempt: undefined }),
+  },
+  'ralph.revertFile': { needs: ['revert'], perform: revertFile },
+  'ralph.revertAndRetry': { needs: ['review'], perform: revertAndRetry },
+  'ralph.undoRevert': { needs: ['undo'], perform: undo },
 };
 
 async function revertToHere(target: Target): Promise<void> {
@@ -29,70 +36,75 @@ async function revertFile(target: Target): Promise<void> {
 }
 
 async function revertAndRetry(target: Target): Promise<void> {
-  if (await revert(target, { to: 'before', attempt: attemptsOf(target.view.job).length }))
-    await resume(target);
+  if (await revert(target, { to: 'before', attempt: target.view.run.attempts.length })) await resume(target);
 }
 
 async function revertAndTell(target: Target, to: RevertTarget): Promise<void> {
-  const { jobId, view } = target;
+  const { view } = target;
   const wasLive = view.live;
   const result = await revert(target, to);
   if (!result) return;
   tell(result, describeTarget(to), {
-    ...(result.restored.length > 0 && { Undo: running('ralph.undoRevert', { jobId }) }),
-    ...(wasLive && { Resume: running('ralph.resume', { jobId }) }),
+    ...(result.restored.length > 0 && { Undo: running('ralph.undoRevert', asItStands(view)) }),
+    ...(wasLive && { Resume: running('ralph.resume', asItStands(view)) }),
   });
 }
 
-async function revert(target: Target, to: RevertTarget): Promise<RestoreResult | null> {
+async function revert(target: Target, to: RevertTarget): Promise<Reverted | null> {
   if (!(await saveTouched(target, 'reverting', to.paths))) return null;
   await stop(target);
-  return withProgress(() => revertJob(target.view.workspace, target.jobId, to, confirmOverwrite));
+  const result = await withProgress(() => revertRun(target.view.workspace, target.runId, to, ask));
+  await target.model.refresh();
+  return result;
 }
 
 async function undo(target: Target): Promise<void> {
-  const { view, jobId } = target;
-  const step = view.job.worktree?.applied ? 'the run was applied' : 'the revert';
+  const { view, runId } = target;
+  const step = revertToUndo(view.run)?.by === 'apply' ? 'the run was applied' : 'the revert';
   if (!(await saveTouched(target, 'undoing'))) return;
-  const result = await withProgress(() => undoRevert(view.workspace, jobId, confirmOverwrite));
+  const result = await withProgress(() => undoRevert(view.workspace, runId, ask));
   if (result) tell(result, `how they were before ${step}`, {});
 }
 
 /** What a working agent has changed is not known yet, so then any file may be affected. */
 function saveTouched(
-  { view: { workspace, job } }: Target,
+  { view: { workspace, run } }: Target,
   before: string,
   only?: string[],
 ): Promise<boolean> {
-  const edits = job.runs.flatMap(({ history }) => history);
-  const touched = new Set(only ?? edits.flatMap(({ changes }) => changes.map(({ path }) => path)));
-  const isUnknown = !only && job.runs.at(-1)?.attempts.at(-1)?.after === null;
-  const root = job.worktree?.applied ? workspace.root : rootOf(workspace, job);
+  const touched = new Set(only ?? run.ledger.flatMap(({ changes }) => pathsOf(changes)));
+  const isUnknown = !only && run.attempts.at(-1)?.after === null;
+  const root = run.worktree?.closed ? workspace.root : rootOf(workspace, run);
   return offerToSave(root, before, (path) => isUnknown || touched.has(path));
 }
 
-async function confirmOverwrite(paths: string[]): Promise<boolean> {
+async function ask({ about, paths }: Question): Promise<Answer> {
+  const files = plural(paths.length, 'file');
   const answer = await askFirst(
-    `Overwrite your own edits in ${plural(paths.length, 'file')}?`,
-    `${listed(paths)}\n\nThe run did not make these edits. Undo brings them back.`,
+    about === 'edits'
+      ? `Overwrite your own edits in ${files}?`
+      : `Also put back ${files} that you may have changed?`,
+    `${QUESTIONS[about]}:\n\n${listed(paths)}\n\nUndo brings back what is overwritten.`,
+    'Keep Mine',
     'Overwrite',
   );
-  return answer !== undefined;
+  return answer === 'Overwrite' ? 'overwrite' : answer ? 'keep' : 'cancel';
 }
 
-function tell({ restored, skipped }: RestoreResult, state: string, buttons: Buttons): void {
-  const left = someOf(skipped.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`));
+function tell(result: Reverted, state: string, buttons: Buttons): void {
+  const { restored } = result;
+  const left = describeSkipped(result);
   const done =
     restored.length > 0 ? `Put the files back to ${state}: ${someOf(restored, restored.length, 3)}.` : '';
-  if (left) notify('Warning', `${done} Left alone: ${left}.`, buttons);
+  if (left) notify('Warning', `${done} ${left}`, buttons);
   else notify('Information', done || `The files are already ${state}.`, buttons);
 }
 
 async function pickAttempt({ view }: Target): Promise<number | undefined> {
-  const attempts = attemptsOf(view.job).map(({ number, attempt }) => ({
-    label: `Attempt ${number}`,
+  const attempts = view.run.attempts.map((attempt) => ({
+    label: `Attempt ${attempt.number}`,
     description: describeAttempt(attempt),
-    number,
+    number: attempt.number,
   }));
   const items = [...attempts.reverse(), { label: 'Baseline', description: 'before the run', number: 0 }];
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Bring the files back to…' }))?.number;

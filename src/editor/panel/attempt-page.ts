@@ -1,13 +1,13 @@
-import { activityLog, isFalseClaim, promptLog } from '../../loop/queries.ts';
-import type { Attempt, Verification } from '../../loop/state.ts';
-import { describeVerdict, describeVerification } from '../../report/attempt.ts';
-import { formatDuration, formatTokens, formatUsd, joinFacts } from '../../report/format.ts';
-import { describePhase, titleOf } from '../../report/job.ts';
-import { attemptsOf } from '../../runs/job.ts';
+import { activityLog, promptLog, titleOf } from '../../run/queries.ts';
+import type { Attempt, Verification } from '../../run/state.ts';
+import { isFalseClaim } from '../../run/verdicts.ts';
 import { oneLine, plural, someOf } from '../../text.ts';
 import type { Verdict } from '../../verify/types.ts';
+import { describeVerdict, describeVerification } from '../../view/attempt.ts';
+import { formatDuration, formatTokens, formatUsd, joinFacts } from '../../view/format.ts';
+import { phaseOf } from '../../view/status.ts';
 import type { AttemptPage, Checks, Tone, VerdictView } from '../../webview/protocol.ts';
-import type { JobView } from '../model.ts';
+import type { RunView } from '../folder-runs.ts';
 import { actionsAt } from './actions.ts';
 import { toneOf } from './tone.ts';
 
@@ -19,27 +19,27 @@ const VERDICT_TONES: Record<Verdict['status'], Tone> = {
 };
 
 /** Attempt 0 is the baseline. Null if there is no such attempt. */
-export function attemptPage(view: JobView, number: number): AttemptPage | null {
-  const { job, live } = view;
-  const place = { jobId: job.id, attempt: number };
-  const attempts = attemptsOf(job);
-  const { run, attempt } =
-    number === 0 ? { run: job.runs[0], attempt: undefined } : (attempts[number - 1] ?? {});
-  if (!run) return null;
-  const verification = attempt ? attempt.verification : run.baseline;
-  const isNow = live && number === attempts.length && run === job.runs.at(-1);
-  const unfinished = isNow ? describePhase(run, Date.now()) : 'not verified';
+export function attemptPage(view: RunView, number: number): AttemptPage | null {
+  const { run, live } = view;
+  const place = { runId: run.id, attempt: number };
+  const { attempts, lanes } = run;
+  const attempt = attempts[number - 1];
+  const lane = lanes[attempt?.lane ?? 0];
+  if (!lane || (number > 0 && !attempt)) return null;
+  const verification = attempt ? attempt.verification : lane.baseline;
+  const isNow = live && number === attempts.length && lane === lanes.at(-1);
+  const unfinished = isNow ? phaseOf(run) : 'not verified';
   const status = verification?.finished ? describeVerification(verification) : unfinished;
 
   return {
     kind: 'attempt',
     place,
     title: attempt ? `Attempt ${number}` : 'Baseline',
-    runTitle: titleOf(job),
+    runTitle: titleOf(run),
     lastAttempt: attempts.length,
     tone: toneOf(verification, isNow),
     status: attempt?.call || !isNow ? status[0]!.toUpperCase() + status.slice(1) : status,
-    facts: attempt ? joinFacts([run.plan.task?.title, ...factsOf(attempt)]) : 'The checks before any change',
+    facts: attempt ? joinFacts([lane.task?.title, ...factsOf(attempt)]) : 'The checks before any change',
     remarks: attempt ? remarksOn(attempt) : [],
     actions: actionsAt(view, place),
     checks: [

@@ -2,19 +2,19 @@ import { stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as vscode from 'vscode';
+import { rootOf } from '../../engine/runs.ts';
 import { RalphError } from '../../errors.ts';
-import { planOf, rootOf } from '../../runs/job.ts';
 import type { FileLocation } from '../../webview/protocol.ts';
-import type { JobView } from '../model.ts';
+import { columnForFiles } from '../columns.ts';
+import type { RunView } from '../folder-runs.ts';
 import { plain } from '../plain.ts';
 import { fileUri, pathWithin } from '../uris.ts';
-import { columnForFiles } from '../columns.ts';
 
 const MAX_NAMESAKES = 200;
 
-/** Opens a place that a log names. Anyone can write to a log, so it must lie in the job's folder or its logs. */
+/** Opens a place that a log names. Anyone can write to a log, so it must lie in the run's folder or its logs. */
 export async function openLocation(
-  view: JobView,
+  view: RunView,
   logs: string,
   { path, line, column }: FileLocation,
 ): Promise<void> {
@@ -37,8 +37,9 @@ export async function showFile(uri: vscode.Uri, line = 1, column = 1): Promise<v
   });
 }
 
-async function candidates(view: JobView, logs: string, given: string): Promise<vscode.Uri[]> {
-  const root = view.job.worktree?.applied ? view.workspace.root : rootOf(view.workspace, view.job);
+async function candidates(view: RunView, logs: string, given: string): Promise<vscode.Uri[]> {
+  const root =
+    view.run.worktree?.closed === 'applied' ? view.workspace.root : rootOf(view.workspace, view.run);
   const allowed = async (file: string): Promise<vscode.Uri[]> => {
     const uri = vscode.Uri.file(file);
     const path = await pathWithin(root, uri);
@@ -52,7 +53,7 @@ async function candidates(view: JobView, logs: string, given: string): Promise<v
   const allowedOf = async (files: string[]): Promise<vscode.Uri[]> =>
     (await Promise.all(files.map(allowed))).flat();
 
-  const folders = planOf(view.job).criteria.verifiers.map((check) => ('run' in check && check.cwd) || '.');
+  const folders = view.run.plan.criteria.verifiers.map((check) => ('run' in check && check.cwd) || '.');
   const exact = await allowedOf([...new Set(['.', ...folders].map((cwd) => resolve(root, cwd, given)))]);
   if (exact.length > 0) return exact;
 

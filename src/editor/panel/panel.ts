@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { messageOf } from '../../errors.ts';
 import { type HostMessage, isSamePlace, type Page, type Place } from '../../webview/protocol.ts';
 import { reportError } from '../errors.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import { untilLoaded } from '../review/selected.ts';
 import type { Selection } from '../selection.ts';
 import { attemptPage } from './attempt-page.ts';
@@ -15,7 +15,7 @@ const REDRAW_MS = 150;
 /** A wait counts down with no event in the journal. */
 const CLOCK_MS = 1000;
 
-const placeSchema = z.object({ jobId: z.string(), attempt: z.int().nonnegative().optional() });
+const placeSchema = z.object({ runId: z.string(), attempt: z.int().nonnegative().optional() });
 const requestSchema = z.object({
   id: z.int(),
   place: placeSchema.optional(),
@@ -23,7 +23,7 @@ const requestSchema = z.object({
   params: z.unknown(),
 });
 
-/** Keeps a webview drawn with one place of a job, and answers its requests. */
+/** Keeps a webview drawn with one place of a run, and answers its requests. */
 export class Panel {
   private place!: Place;
   private toReveal: Selection | undefined;
@@ -35,7 +35,7 @@ export class Panel {
 
   constructor(
     readonly webviewPanel: vscode.WebviewPanel,
-    private readonly model: JobsModel,
+    private readonly model: RunsModel,
     extension: vscode.Uri,
     selection: Selection,
   ) {
@@ -45,9 +45,9 @@ export class Panel {
     webview.html = pageHtml(webview, assets);
     webviewPanel.iconPath = vscode.Uri.joinPath(extension, 'media', 'icon.png');
 
-    const clock = setInterval(() => model.find(this.place.jobId)?.live && this.drawSoon(), CLOCK_MS);
+    const clock = setInterval(() => model.find(this.place.runId)?.live && this.drawSoon(), CLOCK_MS);
     const subscriptions = vscode.Disposable.from(
-      model.onDidChange((view) => (!view || view.job.id === this.place.jobId) && this.drawSoon()),
+      model.onDidChange((view) => (!view || view.run.id === this.place.runId) && this.drawSoon()),
       model.onDidSelect((selected) => selected && this.show(selected)),
       webview.onDidReceiveMessage((message) => this.receive(message).catch(reportError)),
       webviewPanel.onDidChangeViewState(() => (this.listening &&= webviewPanel.visible)),
@@ -61,8 +61,8 @@ export class Panel {
   }
 
   private show(selection: Selection): void {
-    const { jobId, attempt } = selection;
-    this.place = { jobId, attempt };
+    const { runId, attempt } = selection;
+    this.place = { runId, attempt };
     this.toReveal = selection;
     this.webviewPanel.title = `Ralph: ${attempt ? `Attempt ${attempt}` : attempt === 0 ? 'Baseline' : 'Run'}`;
     this.draw();
@@ -88,7 +88,7 @@ export class Panel {
 
   private page(): Page {
     const { place } = this;
-    const view = this.model.find(place.jobId);
+    const view = this.model.find(place.runId);
     const page = view && (place.attempt === undefined ? runPage(view) : attemptPage(view, place.attempt));
     return page ?? { kind: 'missing', place };
   }
@@ -101,7 +101,7 @@ export class Panel {
       this.drawn = '';
       return this.draw();
     }
-    const view = this.model.find(this.place.jobId);
+    const view = this.model.find(this.place.runId);
     try {
       if (!view || !isSamePlace(place, this.place))
         return this.post({ type: 'answer', id, error: 'Out of date.' });

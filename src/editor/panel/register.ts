@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
+import { columnForPanel, PANEL_TYPE } from '../columns.ts';
 import { registerCommand } from '../errors.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import { selectionOrLatest } from '../review/selected.ts';
 import type { Selection } from '../selection.ts';
-import { columnForPanel, PANEL_TYPE } from '../columns.ts';
 import type { Panel } from './panel.ts';
 
 /** There is one panel, which shows whatever is selected. */
-export function registerPanel(context: vscode.ExtensionContext, model: JobsModel): void {
+export function registerPanel(context: vscode.ExtensionContext, model: RunsModel): void {
   let current: vscode.WebviewPanel | undefined;
 
   function adopt({ webviewPanel }: Panel): void {

@@ -2,18 +2,17 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { handoverMarkdown, handoverOf } from '../../report/handover.ts';
-import { findAttempt } from '../../runs/job.ts';
-import { logFolder } from '../../runs/workspace.ts';
+import { logFolder } from '../../engine/places.ts';
+import { handoverMarkdown, handoverOf } from '../../view/handover.ts';
 import type { Api, Params, Place } from '../../webview/protocol.ts';
-import type { JobView } from '../model.ts';
+import type { RunView } from '../folder-runs.ts';
 import { actionsAt } from './actions.ts';
 import { readPage, readTail, searchLog } from './log-pages.ts';
 import { openLocation, showFile } from './open-location.ts';
 
 /** What the page shows at the time of a request. */
 export interface Shown {
-  view: JobView;
+  view: RunView;
   place: Place;
   /** Aborts the search of this log that is under way, if any. */
   startSearch(log: string): AbortSignal;
@@ -27,14 +26,14 @@ const log = z.string().regex(/^[^/\\:]+\.(?:log|md)$/);
 
 export const HANDLERS: Record<Exclude<keyof Api, 'ready'>, Handler> = {
   go: handler<'go'>(z.object({ attempt: count.optional() }), async ({ place }, { attempt }) => {
-    await vscode.commands.executeCommand('ralph.showLog', { jobId: place.jobId, attempt });
+    await vscode.commands.executeCommand('ralph.showLog', { runId: place.runId, attempt });
   }),
   act: handler<'act'>(z.object({ title: z.string() }), async ({ view, place }, { title }) => {
     const action = actionsAt(view, place).find((each) => each.title === title);
     if (action) await vscode.commands.executeCommand(action.command, action.selection);
   }),
   copyHandover: handler<'copyHandover'>(z.object({}), async ({ view }) =>
-    vscode.env.clipboard.writeText(handoverMarkdown(handoverOf(view.job, view.live))),
+    vscode.env.clipboard.writeText(handoverMarkdown(handoverOf(view))),
   ),
   openFile: handler<'openFile'>(
     z.object({ path: z.string().max(1000), line: count, column: count.optional() }),
@@ -63,9 +62,6 @@ function handler<Method extends keyof Api>(
   return (shown, params) => answer(shown, schema.parse(params));
 }
 
-function logsOf({ view: { workspace, job }, place: { attempt } }: Shown): string {
-  const run = attempt ? findAttempt(job, attempt).run : job.runs.at(attempt ?? -1);
-  return logFolder(workspace, run?.id ?? job.id);
-}
+const logsOf = ({ view }: Shown): string => logFolder(view.workspace, view.run.id);
 
 const fileOf = (shown: Shown, { log: name }: { log: string }): string => join(logsOf(shown), name);

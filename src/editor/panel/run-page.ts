@@ -1,15 +1,14 @@
-import { describeNote } from '../../loop/prompt.ts';
-import { activityLog, failureCount } from '../../loop/queries.ts';
-import type { Verification } from '../../loop/state.ts';
-import { describeAttempt, describeVerification } from '../../report/attempt.ts';
-import { formatDuration, formatTokens, formatUsd } from '../../report/format.ts';
-import { betterAttempt, handoverOf } from '../../report/handover.ts';
-import { describePlan, titleOf } from '../../report/job.ts';
-import { attemptsOf, type Job, planOf, spentOf } from '../../runs/job.ts';
-import type { TaskState } from '../../tasks/list-state.ts';
+import { describeNote } from '../../lane/prompt.ts';
+import { activityLog, spentOf, titleOf } from '../../run/queries.ts';
+import type { Run, TaskState, Verification } from '../../run/state.ts';
+import { failureCount } from '../../run/verdicts.ts';
+import { describeAttempt, describeVerification } from '../../view/attempt.ts';
+import { formatDuration, formatTokens, formatUsd } from '../../view/format.ts';
+import { betterAttempt, handoverOf } from '../../view/handover.ts';
+import { describePlan } from '../../view/plan.ts';
+import { explainEnding, phaseOf, type Status, statusOf } from '../../view/status.ts';
 import type { Bar, Meter, RunPage, Tone } from '../../webview/protocol.ts';
-import type { JobView } from '../model.ts';
-import { explainEnding, phaseOf, type Status, statusOf } from '../status.ts';
+import type { RunView } from '../folder-runs.ts';
 import { actionsAt } from './actions.ts';
 import { toneOf } from './tone.ts';
 
@@ -30,34 +29,34 @@ const STATUS_TONES: Record<Status['tone'], Tone> = {
   attention: 'warning',
 };
 
-export function runPage(view: JobView): RunPage {
-  const { job, live: running } = view;
-  const place = { jobId: job.id };
-  const run = job.runs.at(-1);
-  const attempt = run?.attempts.at(-1);
+export function runPage(view: RunView): RunPage {
+  const { run, live: running } = view;
+  const place = { runId: run.id };
+  const lane = run.lanes.at(-1);
+  const attempt = lane?.attempts.at(-1);
   const { headline, tone } = statusOf(view);
-  const remark = running ? run?.waiting?.why : explainEnding(view);
+  const remark = running ? lane?.waiting?.why : explainEnding(view.run);
   return {
     kind: 'run',
     place,
-    title: titleOf(job),
+    title: titleOf(run),
     tone: STATUS_TONES[tone],
-    status: running && !view.stopping ? phaseOf(view) : headline,
+    status: running && !view.stopping ? phaseOf(view.run) : headline,
     remarks: remark ? [remark] : [],
     actions: actionsAt(view, place),
-    bars: barsOf(job, running),
-    meters: metersOf(job),
-    tasks: tasksOf(job, running),
+    bars: barsOf(run, running),
+    meters: metersOf(run),
+    tasks: tasksOf(run, running),
     activity: running && attempt ? activityLog(attempt.number) : null,
-    handover: handoverOf(job, running).sections,
-    notes: run?.notes.map(describeNote) ?? [],
-    plan: describePlan(planOf(job)).filter(([label]) => label !== 'Budget'),
+    handover: handoverOf(view).sections,
+    notes: run.notes.map(describeNote),
+    plan: describePlan(run.plan).filter(([label]) => label !== 'Budget'),
   };
 }
 
-function barsOf(job: Job, running: boolean): Bar[] {
-  const attempts = attemptsOf(job);
-  const best = attempts.length > 1 && betterAttempt(job)?.number;
+function barsOf(run: Run, running: boolean): Bar[] {
+  const attempts = run.attempts;
+  const best = attempts.length > 1 && betterAttempt(run)?.number;
   const bar = (attempt: number, verification: Verification | null, outcome: string | false): Bar => {
     const isNow = running && attempt === attempts.length;
     const name = attempt === 0 ? 'Baseline' : `Attempt ${attempt}${attempt === best ? ', the best' : ''}`;
@@ -69,27 +68,32 @@ function barsOf(job: Job, running: boolean): Bar[] {
       best: attempt === best,
     };
   };
-  const baseline = job.runs[0]?.baseline;
+  const baseline = run.lanes[0]?.baseline;
   if (!baseline) return [];
   return [
     ...(attempts.length > MOST_BARS ? [] : [bar(0, baseline, describeVerification(baseline))]),
     ...attempts
       .slice(-MOST_BARS)
-      .map(({ number, attempt }) => bar(number, attempt.verification, describeAttempt(attempt))),
+      .map((attempt) => bar(attempt.number, attempt.verification, describeAttempt(attempt))),
   ];
 }
 
-function metersOf(job: Job): Meter[] {
-  const run = job.runs.at(-1);
-  const { budget } = run?.plan ?? planOf(job);
-  const { ms, usd, unpricedTokens } = spentOf(job);
+function metersOf(run: Run): Meter[] {
+  const lane = run.lanes.at(-1);
+  const { budget } = run.plan;
+  const { ms, usd, unpricedTokens } = spentOf(run);
   const meter = (label: string, used: number, limit: number, format: (value: number) => string): Meter => ({
     label,
     text: `${format(used)} of ${format(limit)}`,
     share: Math.min(used / limit, 1),
   });
   return [
-    meter(job.list ? 'Attempts on this task' : 'Attempts', run?.spent.attempts ?? 0, budget.attempts, String),
+    meter(
+      run.plan.list ? 'Attempts on this task' : 'Attempts',
+      lane?.attemptsSpent ?? 0,
+      budget.attempts,
+      String,
+    ),
     meter('Time', ms, budget.minutes * 60_000, formatDuration),
     usd === null
       ? { label: 'Cost', text: `unknown, limit ${formatUsd(budget.usd)}`, share: null }
@@ -98,14 +102,13 @@ function metersOf(job: Job): Meter[] {
   ];
 }
 
-function tasksOf(job: Job, running: boolean): RunPage['tasks'] {
-  const lastAttempts = new Map(attemptsOf(job).map(({ run, number }) => [run, number]));
-  return (job.list?.tasks ?? []).map(({ task, status, why, runs }) => ({
+function tasksOf(run: Run, running: boolean): RunPage['tasks'] {
+  return run.tasks.map(({ task, status, why, lanes }) => ({
     title: task.title,
     status: [status === 'running' && !running ? 'unfinished' : status.replace('_', ' '), why]
       .filter(Boolean)
       .join(': '),
     tone: status === 'running' && running ? 'running' : (TASK_TONES[status] ?? 'neutral'),
-    attempt: lastAttempts.get(job.runs[runs.at(-1) ?? -1]!),
+    attempt: lanes.at(-1)?.attempts.at(-1)?.number,
   }));
 }

@@ -1,5 +1,5 @@
-import { failureCount } from '../../loop/queries.ts';
-import type { Verification } from '../../loop/state.ts';
+import type { Verification } from '../../run/state.ts';
+import { failureCount } from '../../run/verdicts.ts';
 import type { Tone } from '../../webview/protocol.ts';
 
 export function toneOf(verification: Verification | null, isNow: boolean): Tone {

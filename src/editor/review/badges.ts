@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { changeKind } from '../../report/attempt.ts';
 import { plural } from '../../text.ts';
+import { changeKind } from '../../view/attempt.ts';
 import { fileUri } from '../uris.ts';
 import { nameOf } from './comparison.ts';
 import type { Review } from './review.ts';

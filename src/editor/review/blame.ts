@@ -1,5 +1,5 @@
 import type { FileChange } from '../../checkpoints/types.ts';
-import { follow, type Hunk, hunksBetween } from './hunks.ts';
+import { follow, type Hunk, hunksBetween } from '../../edits/hunks.ts';
 
 /** The lines of a blob. Null if it is binary or too large. */
 export type ReadLines = (blob: string | null) => Promise<string[] | null>;

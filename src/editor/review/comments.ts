@@ -1,20 +1,21 @@
 import * as vscode from 'vscode';
-import type { Note } from '../../loop/events.ts';
-import { describeNote } from '../../loop/prompt.ts';
-import { addNote } from '../../runs/control.ts';
+import { follow, hunksBetween, linesOf } from '../../edits/hunks.ts';
+import { addNote } from '../../engine/control.ts';
+import { describeNote } from '../../lane/prompt.ts';
+import type { Note } from '../../run/events.ts';
 import { oneLine } from '../../text.ts';
-import { can } from '../abilities.ts';
+import { can } from '../../view/abilities.ts';
 import { registerCommand } from '../errors.ts';
-import type { JobsModel, JobView } from '../model.ts';
+import type { RunView } from '../folder-runs.ts';
+import type { RunsModel } from '../model.ts';
 import { runLoop } from '../start/register.ts';
 import { fileUri } from '../uris.ts';
-import { follow, hunksBetween, linesOf } from './hunks.ts';
-import { viewOf } from './selected.ts';
 import { SCHEME } from './file-system.ts';
+import { viewOf } from './selected.ts';
 import { versionOf } from './versions.ts';
 
 /** A comment on any line of a diff becomes a note to the agent. */
-export function registerComments(model: JobsModel): vscode.Disposable {
+export function registerComments(model: RunsModel): vscode.Disposable {
   const controller = vscode.comments.createCommentController('ralph', 'Ralph');
   controller.options = { prompt: 'Add another note…', placeHolder: 'Tell the agent about this line' };
   controller.commentingRangeProvider = {
@@ -31,7 +32,7 @@ export function registerComments(model: JobsModel): vscode.Disposable {
       thread.dispose();
       return runLoop(model, { uri: view.folder.uri, fill: () => ({ goal: describeNote(note) }) });
     }
-    await addNote(view.workspace, version.jobId, note);
+    await addNote(view.workspace, version.runId, note);
     thread.label = 'Note to the agent';
     thread.comments = [
       ...thread.comments,
@@ -49,7 +50,7 @@ export function registerComments(model: JobsModel): vscode.Disposable {
 
 /** The agent sees the file as it is now, so the note names that line, and quotes one that is gone. */
 async function noteOn(
-  view: JobView,
+  view: RunView,
   path: string,
   { uri, range }: vscode.CommentThread,
   text: string,

@@ -1,9 +1,10 @@
+import { pathsOf } from '../../checkpoints/content.ts';
 import type { FileChange } from '../../checkpoints/types.ts';
-import type { Job } from '../../runs/job.ts';
+import type { Run } from '../../run/state.ts';
 
 /** An attempt's own changes; or with `since`, all from how that attempt left the files; or the whole run. */
 export interface Comparison {
-  jobId: string;
+  runId: string;
   attempt?: number;
   since?: number;
 }
@@ -11,20 +12,28 @@ export interface Comparison {
 export type ChangedFile = Comparison & FileChange;
 
 export interface Step {
-  /** Null for a revert, and for the ticking of a task. */
+  /** Null for all that no agent did, such as a revert. */
   attempt: number | null;
   changes: FileChange[];
 }
 
 /** The edits that a comparison spans, oldest first. */
-export function stepsOf(job: Job, { attempt, since }: Comparison): Step[] {
-  let count = 0;
-  const steps = job.runs.flatMap(({ history }) =>
-    history.map(({ by, changes }) => ({ attempt: by === 'agent' ? ++count : null, changes })),
-  );
-  const through = (number: number): number => steps.findIndex((step) => step.attempt === number) + 1;
-  if (attempt !== undefined && since === undefined) return steps.filter((step) => step.attempt === attempt);
-  return steps.slice(through(since ?? 0), through(attempt ?? count));
+export function stepsOf({ attempts, ledger }: Run, { attempt, since }: Comparison): Step[] {
+  const chosen = attempts.slice(since ?? (attempt ?? 1) - 1, attempt).filter(({ after }) => after);
+  const own = chosen.map(({ number, changes }) => ({ attempt: number, changes }));
+  if (attempt !== undefined && since === undefined) return own;
+
+  // A file that only the checks wrote is no part of the work.
+  const paths = new Set(ledger.flatMap(({ by, changes }) => (by === 'check' ? [] : pathsOf(changes))));
+  const between = (from: number, to: number): Step[] =>
+    ledger.slice(from, to).map(({ changes }) => ({
+      attempt: null,
+      changes: changes.filter(({ path, ignored }) => !ignored && paths.has(path)),
+    }));
+  return chosen.flatMap(({ number, start }, index) => [
+    ...between(attempts[number - 2]?.after?.ledgerLength ?? 0, start.ledgerLength),
+    own[index]!,
+  ]);
 }
 
 /** Each file's first and last version, without the files that ended as they began. */

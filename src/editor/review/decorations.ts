@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import type { Lines } from '../../edits/hunks.ts';
 import { messageOf } from '../../errors.ts';
 import { log } from '../log.ts';
-import type { Lines } from './hunks.ts';
 import type { Mark } from './marks.ts';
 import type { Review } from './review.ts';
 

@@ -2,10 +2,9 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { FileChange } from '../../checkpoints/types.ts';
 import { RalphError } from '../../errors.ts';
-import { describeAttempt } from '../../report/attempt.ts';
-import { attemptsOf } from '../../runs/job.ts';
+import { describeAttempt } from '../../view/attempt.ts';
 import { columnForFiles } from '../columns.ts';
-import type { JobView } from '../model.ts';
+import type { RunView } from '../folder-runs.ts';
 import type { Selection } from '../selection.ts';
 import { fileUri } from '../uris.ts';
 import { type Comparison, nameOf } from './comparison.ts';
@@ -88,15 +87,13 @@ export class Diffs {
 
   async compare(given?: Selection): Promise<void> {
     const selection = await selectionOrLatest(this.review.model, given);
-    const attempts = attemptsOf(viewOf(this.review.model, selection).job).filter(
-      ({ attempt }) => attempt.after,
-    );
+    const attempts = viewOf(this.review.model, selection).run.attempts.filter(({ after }) => after);
     const items = [
       { label: 'Baseline', description: 'before the run', number: 0 },
-      ...attempts.map(({ number, attempt }) => ({
-        label: `Attempt ${number}`,
+      ...attempts.map((attempt) => ({
+        label: `Attempt ${attempt.number}`,
         description: describeAttempt(attempt),
-        number,
+        number: attempt.number,
       })),
     ].reverse();
     const title = 'Compare Attempts';
@@ -111,13 +108,13 @@ export class Diffs {
     });
     if (!second) return;
     const [since, attempt] = [first.number, second.number].sort((a, b) => a - b);
-    await this.openAll({ jobId: selection.jobId, since, attempt });
+    await this.openAll({ runId: selection.runId, since, attempt });
   }
 
-  private select({ jobId, attempt, since, path }: DiffRequest): Reviewed {
-    viewOf(this.review.model, { jobId });
-    this.review.model.select({ jobId, attempt, path });
-    this.review.show({ jobId, attempt, since });
+  private select({ runId, attempt, since, path }: DiffRequest): Reviewed {
+    viewOf(this.review.model, { runId });
+    this.review.model.select({ runId, attempt, path });
+    this.review.show({ runId, attempt, since });
     return this.review.current!;
   }
 }
@@ -136,6 +133,6 @@ export function trackPages(diffs: Diffs): vscode.Disposable {
   return vscode.Disposable.from(tabGroups.onDidChangeTabs(update), tabGroups.onDidChangeTabGroups(update));
 }
 
-function sidesOf(view: JobView, comparison: Comparison, change: FileChange): vscode.Uri[] {
+function sidesOf(view: RunView, comparison: Comparison, change: FileChange): vscode.Uri[] {
   return (['before', 'after'] as const).map((side) => versionUri(view, { ...comparison, ...change, side }));
 }

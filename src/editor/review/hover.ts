@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
+import { follow, hunksBetween, linesOf, sizeOf } from '../../edits/hunks.ts';
 import { clip, plural } from '../../text.ts';
 import { blame } from './blame.ts';
 import { historyOf, nameOf, stepsOf } from './comparison.ts';
-import { follow, hunksBetween, linesOf, sizeOf } from './hunks.ts';
+import { SCHEME } from './file-system.ts';
 import { type Mark, markAt } from './marks.ts';
 import type { Marked, Review } from './review.ts';
 import { viewOf } from './selected.ts';
-import { SCHEME } from './file-system.ts';
 import { versionOf } from './versions.ts';
 
 const MOST_LINES = 30;
@@ -72,7 +72,7 @@ async function authorOf(
   line: number,
   token: vscode.CancellationToken,
 ): Promise<number | undefined> {
-  const history = historyOf(stepsOf(viewOf(review.model, file).job, file), file.path);
+  const history = historyOf(stepsOf(viewOf(review.model, file).run, file), file.path);
   if (history.length === 1) return history[0]!.attempt;
   const place =
     kind === 'removed'

@@ -1,4 +1,4 @@
-import { follow, type Hunk, hunksBetween, type Lines, sizeOf, touches } from './hunks.ts';
+import { follow, type Hunk, hunksBetween, type Lines, sizeOf, touches } from '../../edits/hunks.ts';
 
 /** Two versions of a file, and how they differ. */
 export interface TextChange {

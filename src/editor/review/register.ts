@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import { registerCommand } from '../errors.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import type { Selection } from '../selection.ts';
 import { showReviewed } from './badges.ts';
 import { registerComments } from './comments.ts';
@@ -12,7 +12,7 @@ import { Review } from './review.ts';
 import { stepAttempt, stepChange } from './stepping.ts';
 import type { Versions } from './versions.ts';
 
-export function registerReview(context: vscode.ExtensionContext, model: JobsModel): Versions {
+export function registerReview(context: vscode.ExtensionContext, model: RunsModel): Versions {
   const review = new Review(model);
   const diffs = new Diffs(review);
   context.subscriptions.push(

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import { type Hunk, type Lines, linesOf } from '../../edits/hunks.ts';
 import { RalphError } from '../../errors.ts';
 import { reportError } from '../errors.ts';
 import { plain } from '../plain.ts';
 import { fileUri } from '../uris.ts';
 import { type ChangedFile, historyOf, stepsOf } from './comparison.ts';
-import { type Hunk, type Lines, linesOf } from './hunks.ts';
 import { markAt, marksIn, type TextChange } from './marks.ts';
 import type { Review } from './review.ts';
 import { viewOf } from './selected.ts';
@@ -41,10 +41,10 @@ export async function revertChange(review: Review, target: Target): Promise<void
 export async function revertShownFile(review: Review, target: Target): Promise<void> {
   const uri = target instanceof vscode.Uri ? target : vscode.window.activeTextEditor?.document.uri;
   const file = target && 'file' in target ? target.file : uri && review.fileAt(uri);
-  const first = file && historyOf(stepsOf(viewOf(review.model, file).job, file), file.path)[0];
+  const first = file && historyOf(stepsOf(viewOf(review.model, file).run, file), file.path)[0];
   if (!first) throw new RalphError('usage', 'No attempt under review changed this file.');
   await vscode.commands.executeCommand('ralph.revertFile', {
-    jobId: file.jobId,
+    runId: file.runId,
     attempt: first.attempt,
     path: file.path,
   });

@@ -1,15 +1,16 @@
 import { relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import type { FileChange } from '../../checkpoints/types.ts';
-import type { JobsModel, JobView } from '../model.ts';
+import { linesOf, MAX_TEXT } from '../../edits/hunks.ts';
+import type { RunView } from '../folder-runs.ts';
+import type { RunsModel } from '../model.ts';
 import { fileUri } from '../uris.ts';
 import { type ChangedFile, changesOf, type Comparison, stepsOf } from './comparison.ts';
-import { linesOf, MAX_TEXT } from './hunks.ts';
 import { changeBetween, type Mark, markOf, marksIn, type TextChange } from './marks.ts';
 import { versionOf, Versions } from './versions.ts';
 
 export interface Reviewed {
-  view: JobView;
+  view: RunView;
   comparison: Comparison;
   changes: Map<string, FileChange>;
 }
@@ -37,11 +38,11 @@ export class Review implements vscode.Disposable {
   >();
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(readonly model: JobsModel) {
+  constructor(readonly model: RunsModel) {
     this.versions = new Versions(model);
     this.subscriptions = vscode.Disposable.from(
       model.onDidSelect((selection) =>
-        this.show(selection && { jobId: selection.jobId, attempt: selection.attempt }),
+        this.show(selection && { runId: selection.runId, attempt: selection.attempt }),
       ),
       model.onDidChange(() => this.show(this.current?.comparison)),
       this.changed,
@@ -50,8 +51,8 @@ export class Review implements vscode.Disposable {
 
   /** Reviews this comparison, or nothing. */
   show(comparison: Comparison | undefined): void {
-    const view = comparison && this.model.find(comparison.jobId);
-    const steps = view ? stepsOf(view.job, comparison) : [];
+    const view = comparison && this.model.find(comparison.runId);
+    const steps = view ? stepsOf(view.run, comparison) : [];
     const identity = view ? JSON.stringify([comparison, steps.length]) : '';
     if (identity === this.identity) return;
     this.identity = identity;

@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { attemptsOf } from '../../runs/job.ts';
 import { columnForFiles } from '../columns.ts';
 import { fileUri } from '../uris.ts';
 import { type ChangedFile, changesOf, stepsOf } from './comparison.ts';
@@ -22,19 +21,19 @@ export async function stepAttempt(review: Review, diffs: Diffs, by: Direction): 
   const from = inDiff ?? review.current?.comparison;
   if (!from) return;
 
-  const { job } = viewOf(review.model, from);
-  const numbers = attemptsOf(job).flatMap(({ number, attempt }) =>
-    !inDiff || attempt.changes.length > 0 ? number : [],
+  const { run } = viewOf(review.model, from);
+  const numbers = run.attempts.flatMap(({ number, changes }) =>
+    !inDiff || changes.length > 0 ? number : [],
   );
   const ahead = numbers.filter(
     (number) => from.attempt === undefined || Math.sign(number - from.attempt) === by,
   );
-  const next = { jobId: job.id, attempt: ahead.at(by > 0 ? 0 : -1) };
+  const next = { runId: run.id, attempt: ahead.at(by > 0 ? 0 : -1) };
   if (next.attempt === undefined) return hint(`No ${by > 0 ? 'later' : 'earlier'} attempt`);
   if (!inDiff) return review.model.select(next);
 
   await diffs.replaceActive(() =>
-    shown && changesOf(stepsOf(job, next)).has(shown.path)
+    shown && changesOf(stepsOf(run, next)).has(shown.path)
       ? diffs.openFile({ ...next, path: shown.path }, { preserveFocus: false })
       : diffs.openAll(next),
   );
@@ -82,13 +81,13 @@ function cursorAt(lines: number[], by: Direction): vscode.Range | undefined {
 function filesAfter(review: Review, here: ChangedFile | undefined, by: Direction): ChangedFile[] {
   const from = here ?? review.current?.comparison;
   if (!from) return [];
-  const { jobId, attempt, since } = from;
-  const changes = changesOf(stepsOf(viewOf(review.model, from).job, from));
+  const { runId, attempt, since } = from;
+  const changes = changesOf(stepsOf(viewOf(review.model, from).run, from));
   const paths = [...changes.keys()].sort();
   if (by < 0) paths.reverse();
   const next = paths.indexOf(here?.path ?? '') + 1;
   return [...paths.slice(next), ...paths.slice(0, next)].map((path) => ({
-    jobId,
+    runId,
     attempt,
     since,
     ...changes.get(path)!,

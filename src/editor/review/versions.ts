@@ -1,19 +1,20 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { Checkpoints } from '../../checkpoints/types.ts';
-import { checkpointsOf } from '../../runs/session.ts';
-import type { JobsModel, JobView } from '../model.ts';
+import { linesOf, MAX_TEXT } from '../../edits/hunks.ts';
+import { checkpointsOf } from '../../engine/runs.ts';
+import type { RunView } from '../folder-runs.ts';
+import type { RunsModel } from '../model.ts';
 import { fileUri } from '../uris.ts';
 import type { ChangedFile } from './comparison.ts';
 import { SCHEME } from './file-system.ts';
-import { linesOf, MAX_TEXT } from './hunks.ts';
 import { untilLoaded, viewOf } from './selected.ts';
 
 /** One side of a file's diff. */
 export type Version = ChangedFile & { side: 'before' | 'after' };
 
 const versionSchema = z.object({
-  jobId: z.string(),
+  runId: z.string(),
   attempt: z.int().optional(),
   since: z.int().optional(),
   path: z.string(),
@@ -23,7 +24,7 @@ const versionSchema = z.object({
 });
 
 /** It has the path of the real file, from which the editor takes its name, icon and language. */
-export function versionUri(view: JobView, version: Version): vscode.Uri {
+export function versionUri(view: RunView, version: Version): vscode.Uri {
   return fileUri(view, version.path).with({ scheme: SCHEME, query: JSON.stringify(version) });
 }
 
@@ -34,9 +35,9 @@ export function versionOf(uri: vscode.Uri): Version | undefined {
 /** Reads files as checkpoints hold them. */
 export class Versions {
   /** An idle store holds no process, so there is nothing to close. */
-  private readonly stores = new WeakMap<JobView, Promise<Checkpoints>>();
+  private readonly stores = new WeakMap<RunView, Promise<Checkpoints>>();
 
-  constructor(private readonly model: JobsModel) {}
+  constructor(private readonly model: RunsModel) {}
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     const version = versionOf(uri);
@@ -52,9 +53,9 @@ export class Versions {
     return vscode.workspace.decode(bytes, { encoding }).then(linesOf, () => null);
   }
 
-  private async readBlob(view: JobView, blob: string | null): Promise<Uint8Array> {
+  private async readBlob(view: RunView, blob: string | null): Promise<Uint8Array> {
     if (blob === null) return new Uint8Array();
-    if (!this.stores.has(view)) this.stores.set(view, checkpointsOf(view.workspace, view.job.id));
+    if (!this.stores.has(view)) this.stores.set(view, checkpointsOf(view.workspace, view.run.id));
     return (await this.stores.get(view)!).readBlob(blob);
   }
 }

@@ -3,8 +3,9 @@ import type * as vscode from 'vscode';
 import { loadConfig } from '../../config/load.ts';
 import { saveConfig } from '../../config/save.ts';
 import type { AgentChoice, Config, Verifier } from '../../config/schema.ts';
-import { type Choices, type JobPlan, preflight } from '../../runs/preflight.ts';
-import type { Workspace } from '../../runs/workspace.ts';
+import type { Workspace } from '../../engine/places.ts';
+import { type Choices, preflight } from '../../engine/preflight.ts';
+import type { RunPlan } from '../../run/plan.ts';
 import { agentPreferences, preferredAgents } from '../settings.ts';
 
 export type Work = Pick<Choices, 'goal' | 'goalFile' | 'tasks'>;
@@ -32,7 +33,7 @@ export async function newDraft(folder: vscode.WorkspaceFolder, workspace: Worksp
 }
 
 /** What the draft would run. Throws what the user must settle first. */
-export async function planDraft(draft: Draft): Promise<JobPlan> {
+export async function planDraft(draft: Draft): Promise<RunPlan> {
   const { workspace, config, choices, worktree } = draft;
   const plan = await preflight(workspace, {
     ...workOf(draft),

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf, RalphError } from '../../errors.ts';
-import { describePlan } from '../../report/job.ts';
 import { oneLine } from '../../text.ts';
+import { describePlan } from '../../view/plan.ts';
 import { plain } from '../plain.ts';
 import { type Draft, planDraft } from './draft.ts';
 
@@ -67,12 +67,13 @@ function placeholderOf({ file, excerpt }: Draft): string {
 
 async function describeDraft(draft: Draft): Promise<string> {
   try {
-    const { run, worktree } = await planDraft(draft);
+    const plan = await planDraft(draft);
+    const { worktree } = plan;
     return [
-      ...describePlan(run).map(([label, value]) => `${label}: ${oneLine(value, 300)}.`),
+      ...describePlan(plan).map(([label, value]) => `${label}: ${oneLine(value, 300)}.`),
       worktree && `In a worktree${worktree.setup ? `, set up with ${worktree.setup}` : ''}.`,
-      run.review && 'Pauses after each attempt.',
-      run.preferences.bypassPermissions && "The agent's permissions are bypassed.",
+      plan.review && 'Pauses after each attempt.',
+      plan.preferences.bypassPermissions && "The agent's permissions are bypassed.",
     ]
       .filter(Boolean)
       .join(' ');

@@ -1,8 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { planOf } from '../../runs/job.ts';
 import { oneLine } from '../../text.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import type { Draft, Work } from './draft.ts';
 import { pathInFolder } from './folder.ts';
 import { type Choice, runMenu } from './pick.ts';
@@ -11,15 +10,15 @@ const GOAL_FILE = /^prompt.*\.md$/i;
 const TASK_LIST = /^(prd|tasks?|todo|fix_plan|(implementation_)?plan)\.(md|json|ya?ml)$/i;
 
 /** Lets the user pick a recent goal, a goal file or a task list. */
-export async function pickGoal(draft: Draft, model: JobsModel): Promise<void> {
+export async function pickGoal(draft: Draft, model: RunsModel): Promise<void> {
   const use = (goal: string, file?: Work): unknown => Object.assign(draft, { goal, file });
   const names = await readdir(draft.workspace.root);
   const { goalFile, tasks } = draft.config;
   const files = (pattern: RegExp, configured?: string): string[] => [
     ...new Set([...(configured ? [configured] : []), ...names.filter((name) => pattern.test(name))]),
   ];
-  const recent = model.jobs.flatMap(({ workspace, job }) =>
-    workspace.root === draft.workspace.root && !job.list ? (planOf(job).goal ?? []) : [],
+  const recent = model.runs.flatMap(({ workspace, run }) =>
+    workspace.root === draft.workspace.root && !run.plan.list ? (run.plan.goal ?? []) : [],
   );
 
   async function browse(key: 'goalFile' | 'tasks'): Promise<void> {

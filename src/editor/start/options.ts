@@ -1,12 +1,14 @@
+import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { agentLabel, detectAgents } from '../../agents/registry.ts';
+import { findConfigFile } from '../../config/load.ts';
 import { type AgentChoice, budgetSchema, type Verifier } from '../../config/schema.ts';
-import { describePlan, describeVerifier } from '../../report/job.ts';
 import { detectProject } from '../../verify/detect.ts';
+import { describePlan, describeVerifier } from '../../view/plan.ts';
 import { notify, running } from '../ask.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import { plain } from '../plain.ts';
-import { reportSave } from '../saves.ts';
+import { tellLiveRuns } from '../saves.ts';
 import { type Draft, planDraft, saveDraft } from './draft.ts';
 import { askText, type Choice, runMenu } from './pick.ts';
 
@@ -29,11 +31,11 @@ const BUDGETS = [
 ] as const;
 
 /** Lets the user change one thing about the run. */
-export async function changeOption(draft: Draft, model: JobsModel): Promise<void> {
+export async function changeOption(draft: Draft, model: RunsModel): Promise<void> {
   const { choices, config } = draft;
-  const run = (await planDraft(draft).catch(() => undefined))?.run;
-  const planned = Object.fromEntries(run ? describePlan(run) : []);
-  const budget = run?.budget ?? { ...config.budget, ...choices.budget };
+  const plan = await planDraft(draft).catch(() => undefined);
+  const planned = Object.fromEntries(plan ? describePlan(plan) : []);
+  const budget = plan?.budget ?? { ...config.budget, ...choices.budget };
   const review = choices.review ?? config.review;
   const toggle = (on: boolean): string => (on ? 'On' : 'Off');
 
@@ -159,8 +161,10 @@ async function toggleWorktree(draft: Draft): Promise<void> {
   if (setup !== undefined) draft.worktree = { setup: setup || null };
 }
 
-async function save(draft: Draft, model: JobsModel): Promise<void> {
+async function save(draft: Draft, model: RunsModel): Promise<void> {
+  const old = await findConfigFile(draft.workspace.root);
+  const before = old === null ? null : await readFile(old);
   const file = vscode.Uri.file(await saveDraft(draft));
-  await reportSave(model, file);
+  await tellLiveRuns(model, file, before, await readFile(file.fsPath));
   notify('Information', 'Saved to ralph.json.', { Open: running('vscode.open', file) });
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { clip } from '../../text.ts';
 import { registerCommand } from '../errors.ts';
 import { loadLoop } from '../load.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import type { Draft } from './draft.ts';
 import { pathInFolder } from './folder.ts';
 import type { BoxAnswer } from './goal-box.ts';
@@ -11,7 +11,7 @@ import type { Origin } from './run-loop.ts';
 const MAX_EXCERPT = 8000;
 
 /** Run Loop, and the places from which it can be started. */
-export function registerStart({ subscriptions }: vscode.ExtensionContext, model: JobsModel): void {
+export function registerStart({ subscriptions }: vscode.ExtensionContext, model: RunsModel): void {
   const onFile = (key: 'goalFile' | 'tasks') => (given?: vscode.Uri) => {
     const uri = given ?? vscode.window.activeTextEditor?.document.uri;
     return runLoop(
@@ -39,7 +39,7 @@ export function registerStart({ subscriptions }: vscode.ExtensionContext, model:
   );
 }
 
-export async function runLoop(model: JobsModel, origin?: Origin): Promise<void> {
+export async function runLoop(model: RunsModel, origin?: Origin): Promise<void> {
   await loadLoop();
   await (await import('./run-loop.ts')).askAndRun(model, origin);
 }

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { startRun } from '../../engine/start.ts';
 import { RalphError } from '../../errors.ts';
-import type { JobPlan } from '../../runs/preflight.ts';
-import { startJob } from '../../runs/start.ts';
+import type { RunPlan } from '../../run/plan.ts';
 import { launch } from '../launch.ts';
-import type { JobsModel } from '../model.ts';
+import type { RunsModel } from '../model.ts';
 import { offerToSave } from '../unsaved.ts';
 import { type Draft, newDraft, planDraft } from './draft.ts';
 import { chooseFolder } from './folder.ts';
@@ -19,7 +19,7 @@ export interface Origin {
 }
 
 /** "Ralph: Run Loop". */
-export async function askAndRun(model: JobsModel, origin?: Origin): Promise<void> {
+export async function askAndRun(model: RunsModel, origin?: Origin): Promise<void> {
   const folder = await chooseFolder(origin?.uri);
   if (!folder) return;
   try {
@@ -35,15 +35,15 @@ export async function askAndRun(model: JobsModel, origin?: Origin): Promise<void
     if (!plan) return;
     // The marks of an earlier run would soon be out of date.
     model.select(undefined);
-    const jobId = await launch(model, workspace, (host) => startJob(workspace, plan, host));
-    if (jobId) await vscode.commands.executeCommand('ralph.reveal', { jobId });
+    const runId = await launch(model, workspace, (host) => startRun(workspace, plan, host));
+    if (runId) await vscode.commands.executeCommand('ralph.reveal', { runId });
   } catch (error) {
     await explainSetupError(error, folder);
   }
 }
 
 /** False if the user cancels. */
-async function editDraft(draft: Draft, model: JobsModel): Promise<boolean> {
+async function editDraft(draft: Draft, model: RunsModel): Promise<boolean> {
   for (;;) {
     const answer = await askForGoal(draft);
     if (answer === 'goals') await pickGoal(draft, model);
@@ -53,7 +53,7 @@ async function editDraft(draft: Draft, model: JobsModel): Promise<boolean> {
 }
 
 /** Asks for what could not be detected. Gives nothing if the user cancels. */
-async function completePlan(draft: Draft): Promise<JobPlan | undefined> {
+async function completePlan(draft: Draft): Promise<RunPlan | undefined> {
   try {
     return await planDraft(draft);
   } catch (error) {

@@ -1,19 +1,18 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parseActivityLine } from '../../loop/activity-log.ts';
-import { activityLog } from '../../loop/queries.ts';
-import { logFolder } from '../../runs/workspace.ts';
+import { logFolder } from '../../engine/places.ts';
+import { parseActivityLine } from '../../lane/activity-log.ts';
+import { activityLog } from '../../run/queries.ts';
 import { oneLine } from '../../text.ts';
-import type { JobView } from '../model.ts';
+import type { RunView } from '../folder-runs.ts';
 
 const TAIL_BYTES = 4096;
 const VERBS = { say: '', notice: '', read: 'Reading ', edit: 'Editing ', run: 'Running ', tool: 'Using ' };
 
-/** The last thing that a working agent said or did. It comes from the log, so that any process may run the job. */
-export async function latestActivity({ workspace, job }: JobView): Promise<string | undefined> {
-  const run = job.runs.at(-1);
-  const attempt = run?.attempts.at(-1);
-  if (!run || !attempt || attempt.call) return undefined;
+/** The last thing that a working agent said or did. It comes from the log, so that any process may run the run. */
+export async function latestActivity({ workspace, run }: RunView): Promise<string | undefined> {
+  const attempt = run.attempts.at(-1);
+  if (!attempt || attempt.call) return undefined;
 
   const tail = await readTail(join(logFolder(workspace, run.id), activityLog(attempt.number))).catch(
     () => '',

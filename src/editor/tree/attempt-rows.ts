@@ -2,17 +2,19 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { FileChange } from '../../checkpoints/types.ts';
 import type { Failure } from '../../digest/types.ts';
-import { bestAttempt, failureCount } from '../../loop/queries.ts';
-import type { Attempt, RunState, Verification } from '../../loop/state.ts';
-import { changeKind, describeAttempt, describeVerdict, describeVerification } from '../../report/attempt.ts';
-import { joinFacts } from '../../report/format.ts';
-import { describeFailure } from '../../report/handover.ts';
+import { hasPassed } from '../../run/ending.ts';
+import type { Attempt, Lane, Verification } from '../../run/state.ts';
+import { bestAttempt, failureCount } from '../../run/verdicts.ts';
 import { clip, oneLine, plural } from '../../text.ts';
 import type { Verdict } from '../../verify/types.ts';
-import { can } from '../abilities.ts';
-import type { JobView } from '../model.ts';
+import { can } from '../../view/abilities.ts';
+import { changeKind, describeAttempt, describeVerdict, describeVerification } from '../../view/attempt.ts';
+import { joinFacts } from '../../view/format.ts';
+import { describeFailure } from '../../view/handover.ts';
+import { phaseOf } from '../../view/status.ts';
+import type { RunView } from '../folder-runs.ts';
+import { type Icon, ICONS } from '../icons.ts';
 import type { Selection } from '../selection.ts';
-import { type Icon, ICONS, phaseOf } from '../status.ts';
 import { fileUri } from '../uris.ts';
 import type { Row } from './row.ts';
 
@@ -27,35 +29,35 @@ const VERDICT_ICONS: Record<Verdict['status'], Icon> = {
   broken: ICONS.warning,
 };
 
-/** A run's attempts, each followed by what happened to the files before the next. */
-export function attemptRows(view: JobView, run: RunState, activity?: string): Row[] {
-  const { id: jobId, runs } = view.job;
-  const earlier = runs.slice(0, runs.indexOf(run)).reduce((sum, { attempts }) => sum + attempts.length, 0);
-  const hasRivals = run.attempts[1]?.verification?.finished && run.ending?.reason !== 'verification_passed';
-  const best = hasRivals ? bestAttempt(run) : undefined;
-  const undone = new Set(run.reverts.map(({ undoes }) => undoes));
-  const reverts = run.reverts.filter(({ op, undoes }) => !undoes && !undone.has(op));
+/** A lane's attempts, each followed by what happened to the files before the next. */
+export function attemptRows(view: RunView, lane: Lane, activity?: string): Row[] {
+  const { id: runId, lanes } = view.run;
+  const best =
+    lane.attempts[1]?.verification?.finished && !hasPassed(lane.ending) ? bestAttempt(lane) : undefined;
+  const reverts = view.run.reverts.filter(
+    ({ by, undoes, undone }) => by !== 'apply' && by !== 'task_file' && !undoes && !undone,
+  );
 
   // VS Code fetches all of a row's children again whenever one is added, and keeps a little memory for each.
-  const { length } = run.attempts;
+  const { length } = lane.attempts;
   const folded = length > MOST_UNFOLDED ? length - (length % LATEST_SHOWN) - LATEST_SHOWN : 0;
   const groupRows = Array.from({ length: Math.ceil(folded / ATTEMPTS_IN_GROUP) }, (_, index): Row => {
     const from = index * ATTEMPTS_IN_GROUP;
-    const attempts = run.attempts.slice(from, Math.min(from + ATTEMPTS_IN_GROUP, folded));
+    const attempts = lane.attempts.slice(from, Math.min(from + ATTEMPTS_IN_GROUP, folded));
     return {
-      key: `attempts from ${earlier + from}`,
-      selection: { jobId },
-      label: `Attempts ${earlier + from + 1}–${earlier + from + attempts.length}`,
+      key: `attempts from ${attempts[0]!.number}`,
+      selection: { runId },
+      label: `Attempts ${attempts[0]!.number}–${attempts.at(-1)!.number}`,
       description: best && attempts.includes(best) ? 'with the best' : undefined,
       icon: ['history'],
       children: () => attempts.flatMap(rowsOf),
     };
   });
-  return [...groupRows, ...run.attempts.slice(folded).flatMap(rowsOf)];
+  return [...groupRows, ...lane.attempts.slice(folded).flatMap(rowsOf)];
 
   function rowsOf(attempt: Attempt): Row[] {
-    const selection = { jobId, attempt: earlier + attempt.number };
-    const isLatest = run === runs.at(-1) && attempt === run.attempts.at(-1);
+    const selection = { runId, attempt: attempt.number };
+    const isLatest = lane === lanes.at(-1) && attempt === lane.attempts.at(-1);
     const working = view.live && isLatest && !attempt.verification?.finished && !attempt.reverted;
     const rows: Row[] = [
       {
@@ -65,14 +67,17 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
           icon: ['star-full', 'charts.yellow'],
           description: joinFacts(['best', describeAttempt(attempt)]),
         }),
-        ...(working && { icon: ICONS.working, description: (!attempt.call && activity) || phaseOf(view) }),
+        ...(working && {
+          icon: ICONS.working,
+          description: (!attempt.call && activity) || phaseOf(view.run),
+        }),
       },
     ];
     for (const { op, target, by } of reverts.filter(({ afterAttempt }) => afterAttempt === attempt.number)) {
       const label = by === 'user' ? 'Reverted' : 'Rolled back';
       rows.push({
-        key: `${run.id} ${op}`,
-        selection: { jobId },
+        key: op,
+        selection: { runId },
         label,
         description: `files to ${target}`,
         icon: ['discard'],
@@ -93,7 +98,7 @@ export function attemptRows(view: JobView, run: RunState, activity?: string): Ro
 
 /** A round of checks that no attempt led to, such as the baseline. */
 export function checksRow(
-  view: JobView,
+  view: RunView,
   verification: Verification,
   selection: Selection,
 ): Omit<Row, 'key' | 'label'> {
@@ -101,14 +106,14 @@ export function checksRow(
   const outcome = verification.finished ? describeVerification(verification) : 'not finished';
   return {
     selection,
-    description: working ? phaseOf(view) : outcome,
+    description: working ? phaseOf(view.run) : outcome,
     icon: working ? ICONS.working : iconOf(verification),
     command: 'ralph.showLog',
     children: verification.verdicts.length > 0 ? () => verdictRows(view, verification, selection) : undefined,
   };
 }
 
-function attemptRow(view: JobView, attempt: Attempt, selection: Selection): Row {
+function attemptRow(view: RunView, attempt: Attempt, selection: Selection): Row {
   const { verification, changes, call, stall } = attempt;
   const children = (): Row[] => [
     ...(verification ? verdictRows(view, verification, selection) : []),
@@ -136,7 +141,7 @@ function iconOf(verification: Verification | null): Icon {
   return failureCount(verification) > 0 ? ICONS.failed : ['circle-large', 'testing.iconPassed'];
 }
 
-function verdictRows(view: JobView, { verdicts }: Verification, parent: Selection): Row[] {
+function verdictRows(view: RunView, { verdicts }: Verification, parent: Selection): Row[] {
   return verdicts.map((verdict) => {
     const { name, status, failures, failureCount: count } = verdict;
     const selection = { ...parent, verdict: name };
@@ -160,7 +165,7 @@ function verdictRows(view: JobView, { verdicts }: Verification, parent: Selectio
   });
 }
 
-function failureRow(view: JobView, failure: Failure, selection: Selection): Omit<Row, 'key'> {
+function failureRow(view: RunView, failure: Failure, selection: Selection): Omit<Row, 'key'> {
   const { name, message, file, line, expected, actual } = failure;
   const start = new vscode.Position(Math.max((line ?? 1) - 1, 0), 0);
   const values = expected !== undefined && actual !== undefined && `Expected: ${expected}\nActual: ${actual}`;
@@ -195,7 +200,7 @@ function agentRows({ call }: Attempt, selection: Selection): Row[] {
   return [{ key: 'error', selection, label, icon: ICONS.warning, command: 'ralph.showLog' }, ...rows];
 }
 
-function fileRows(view: JobView, changes: FileChange[], parent: Selection): Row[] {
+function fileRows(view: RunView, changes: FileChange[], parent: Selection): Row[] {
   const context = `file${can(view, 'revert') ? ' revert' : ''}`;
   const rows = (): Row[] =>
     changes.map((change) => {

@@ -33,7 +33,7 @@ export class RowProvider implements vscode.TreeDataProvider<TreeNode>, vscode.Di
     topRows: () => Row[],
     private readonly ready: Promise<void>,
   ) {
-    const selection = { jobId: '' };
+    const selection = { runId: '' };
     this.root = { node: { ...selection, id: '' }, row: { key: '', label: '', selection, children: topRows } };
   }
 
@@ -111,8 +111,10 @@ export class RowProvider implements vscode.TreeDataProvider<TreeNode>, vscode.Di
   }
 }
 
-function lookOf({ label, description, details, icon, context, children }: Row): string {
-  return [label, description, details, icon?.join(), context, Boolean(children)].join('\0');
+function lookOf({ label, description, details, icon, context, selection, children }: Row): string {
+  return [label, description, details, icon?.join(), context, selection.revision, Boolean(children)].join(
+    '\0',
+  );
 }
 
 function itemOf(id: string, row: Row): vscode.TreeItem {

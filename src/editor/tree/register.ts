@@ -1,23 +1,22 @@
 import * as vscode from 'vscode';
-import { attemptsOf } from '../../runs/job.ts';
-import { currentJobs } from '../abilities.ts';
+import { nextButtons } from '../buttons.ts';
 import { registerCommand } from '../errors.ts';
+import type { RunView } from '../folder-runs.ts';
+import { ICONS } from '../icons.ts';
 import { log } from '../log.ts';
-import type { JobsModel, JobView } from '../model.ts';
-import { nextSteps } from '../next-steps.ts';
+import type { RunsModel } from '../model.ts';
 import type { Selection } from '../selection.ts';
-import { ICONS } from '../status.ts';
 import { latestActivity } from './activity.ts';
-import { jobRow } from './job-rows.ts';
 import { RowProvider, type TreeNode } from './provider.ts';
 import type { Row } from './row.ts';
+import { runRow } from './run-rows.ts';
 
 const ACTIVITY_MS = 500;
 
 /** The sidebar. */
 export function registerTree(
   { subscriptions }: vscode.ExtensionContext,
-  model: JobsModel,
+  model: RunsModel,
 ): vscode.TreeView<TreeNode> {
   const activity = new Map<string, string | undefined>();
   const provider = new RowProvider(() => topRows(model, activity), model.ready);
@@ -25,7 +24,7 @@ export function registerTree(
     treeDataProvider: provider,
     showCollapseAll: true,
   });
-  const wasLive = new Set<JobView>();
+  const wasLive = new Set<RunView>();
 
   /** Also keeps a countdown going. */
   async function followActivity(): Promise<void> {
@@ -34,16 +33,16 @@ export function registerTree(
     if (live.length > 0) provider.redraw();
   }
 
-  function onChange(view: JobView | undefined): void {
+  function onChange(view: RunView | undefined): void {
     provider.redraw();
     if (view?.live) wasLive.add(view);
     else if (view && wasLive.delete(view) && tree.visible) void showOutcome(view);
   }
 
-  async function showOutcome(view: JobView): Promise<void> {
-    const { job } = view;
-    await reveal([job.id, `attempt ${attemptsOf(job).length}`]);
-    await reveal([job.id, nextSteps(view).at(-1)?.command ?? 'status']);
+  async function showOutcome(view: RunView): Promise<void> {
+    const { run } = view;
+    await reveal([run.id, `attempt ${run.attempts.length}`]);
+    await reveal([run.id, nextButtons(view).at(-1)?.command ?? 'status']);
   }
 
   async function reveal(keys: string[]): Promise<void> {
@@ -64,46 +63,45 @@ export function registerTree(
     tree.onDidChangeSelection(({ selection: [node] }) => {
       const row = node && provider.rowOf(node);
       // Rows without a context are buttons and remarks.
-      if (row?.context && model.find(row.selection.jobId)) model.select(row.selection);
+      if (row?.context && model.find(row.selection.runId)) model.select(row.selection);
     }),
-    registerCommand('ralph.reveal', async ({ jobId }: Selection) => {
+    registerCommand('ralph.reveal', async ({ runId }: Selection) => {
       await vscode.commands.executeCommand('ralph.runs.focus');
-      await reveal([jobId]);
+      await reveal([runId]);
     }),
     registerCommand('ralph.showOlder', () => model.loadOlder()),
   );
   return tree;
 }
 
-function topRows(model: JobsModel, activity: Map<string, string | undefined>): Row[] {
-  const current = currentJobs(model);
-  const jobs = model.jobs.map((view) => ({
-    ...jobRow(view, activity.get(activityKey(view))),
+function topRows(model: RunsModel, activity: Map<string, string | undefined>): Row[] {
+  const current = model.current;
+  const runs = model.runs.map((view) => ({
+    ...runRow(view, activity.get(activityKey(view))),
     expanded: current.includes(view),
   }));
   const unreadable = model.unreadable.map(({ id, message }): Row => ({
     key: id,
-    selection: { jobId: id },
+    selection: { runId: id },
     label: `Run ${id} cannot be opened`,
     icon: ICONS.warning,
     context: 'failure unreadable',
     expanded: true,
-    children: () => [{ key: 'why', selection: { jobId: id }, label: message }],
+    children: () => [{ key: 'why', selection: { runId: id }, label: message }],
   }));
   const older = {
     key: 'older',
-    selection: { jobId: '' },
+    selection: { runId: '' },
     label: 'Show Older Runs',
     icon: ['history'] as const,
     command: 'ralph.showOlder',
   };
   return [
-    ...[...jobs, ...unreadable].sort((a, b) => b.key.localeCompare(a.key)),
+    ...[...runs, ...unreadable].sort((a, b) => b.key.localeCompare(a.key)),
     ...(model.hasOlder ? [older] : []),
   ];
 }
 
-function activityKey({ job }: JobView): string {
-  const run = job.runs.at(-1);
-  return `${run?.id} ${run?.attempts.length}`;
+function activityKey({ run }: RunView): string {
+  return `${run.id} ${run.attempts.length}`;
 }

@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
+import type { Icon } from '../icons.ts';
 import type { Selection } from '../selection.ts';
-import type { Icon } from '../status.ts';
 
 /** What a line of the tree shows. Every string is drawn as plain text. */
 export interface Row {

@@ -3,8 +3,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { ignoreMissing, messageOf, RalphError } from '../../errors.ts';
 import { oneAtATime } from '../../one-at-a-time.ts';
-import { replaceFile } from '../../replace-file.ts';
-import { identify, type IdentifiedEntry } from './ids.ts';
+import { writeWhole } from '../../write-whole.ts';
+import { type IdentifiedEntry, identify } from './ids.ts';
 import { parseJson } from './json.ts';
 import { markdownEntries } from './markdown.ts';
 import { inWorkOrder } from './order.ts';
@@ -33,15 +33,25 @@ const inTurn = oneAtATime();
 /** Ticks or unticks a task in the file as it is now, and changes no other byte. */
 export function setTaskDone(file: string, id: string, done: boolean): Promise<void> {
   // One at a time, or the second would write over the first.
-  return inTurn(() => writeMark(file, id, done));
+  return inTurn(async () => {
+    const text = await readExactly(file);
+    const marked = withMark(text, file, id, done);
+    if (marked === text) return;
+    await writeWhole(file, marked, { flush: true }).catch((error) => {
+      throw new RalphError('tasks', `${basename(file)} cannot be written: ${messageOf(error)}`, {
+        file,
+        line: 1,
+      });
+    });
+  });
 }
 
-async function writeMark(file: string, id: string, done: boolean): Promise<void> {
-  const text = await readExactly(file);
+/** The text of a task file, with one task ticked or unticked. */
+export function withMark(text: string, file: string, id: string, done: boolean): string {
   const { source, entries } = parse(text, file);
   const entry = entries.find((one) => one.id === id);
   if (!entry) throw source.problem(1, `the task "${id}" is no longer in the list.`);
-  if (entry.done === done) return;
+  if (entry.done === done) return text;
 
   const edit = entry.mark(done);
   const offset = text.length - source.text.length;
@@ -55,9 +65,7 @@ async function writeMark(file: string, id: string, done: boolean): Promise<void>
       'this task cannot be ticked on its own. Write it out without YAML anchors.',
     );
   }
-  await replaceFile(file, marked).catch((error) => {
-    throw source.problem(entry.line, `the file cannot be written: ${messageOf(error)}`);
-  });
+  return marked;
 }
 
 function parse(text: string, file: string): { source: Source; entries: IdentifiedEntry[] } {

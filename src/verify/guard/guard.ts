@@ -1,18 +1,17 @@
 import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Failure } from '../../digest/types.ts';
-
 import { differ, readBytes, toText } from '../files.ts';
-import { PASSED, failed, type Outcome } from '../outcome.ts';
+import { nameVerifiers } from '../names.ts';
+import { failed, type Outcome, PASSED } from '../outcome.ts';
 import type { Attempt, Verdict, VerifyRequest } from '../types.ts';
 import type { Finding } from './finding.ts';
 import { globMatcher } from './globs.ts';
 import { findDoctoredTools, findHiddenFiles } from './hidden.ts';
 import { importedByChecks } from './imported.ts';
 import { inspectWithoutBlocking } from './in-worker.ts';
-import { mayMatter, type Change } from './inspect.ts';
+import { type Change, mayMatter } from './inspect.ts';
 import { configuresNewPackage, shadowedFixture, shadowedSource } from './new-files.ts';
-import { nameVerifiers } from '../names.ts';
 import { findReach, type Reach } from './reach.ts';
 import { isTestCode } from './roles.ts';
 import { missingTests } from './vanished.ts';
@@ -30,6 +29,7 @@ export async function prepareGuard(
 
   return async (verdicts) => {
     const { failures, reach, released } = await inspection;
+    const dropped = await linesTheUserDropped(attempt);
     const reporting = new Set(
       nameVerifiers(request.criteria.verifiers).flatMap(({ name, verifier }) =>
         'junit' in verifier ? name : [],
@@ -42,7 +42,8 @@ export async function prepareGuard(
       const around = {
         logFolder: request.logFolder,
         commands,
-        released,
+        released: released + dropped.join('\n'),
+        mayVanish: released ? Infinity : dropped.length,
         hasReport: reporting.has(kept.name),
       };
       const why = now && (await missingTests(kept, now, around));
@@ -57,6 +58,19 @@ export async function prepareGuard(
 /** The tests that a lint or build check complained about before the run. Fixes that keep their assertions are free. */
 export function filesChecksComplainAbout(baseline: Verdict[]): string[] {
   return [...complaints(baseline)].filter(isTestCode).sort();
+}
+
+/** A test that the user renamed, skipped or removed is none of the agent's doing. */
+async function linesTheUserDropped({ userEdits }: Attempt): Promise<string[]> {
+  const dropped: string[][] = [];
+  for (const edit of userEdits.filter(({ path }) => isTestCode(path))) {
+    const [before = [], after] = (await edit.versions()).map((bytes) =>
+      bytes ? toText(bytes).split('\n') : [],
+    );
+    const kept = new Set(after);
+    dropped.push(before.filter((line) => !kept.has(line)));
+  }
+  return dropped.flat();
 }
 
 function complaints(baseline: Verdict[]): Set<string> {

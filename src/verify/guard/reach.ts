@@ -1,11 +1,12 @@
-import { isAbsolute, posix, relative } from 'node:path';
+import { maskCommand } from '../../logs/mask.ts';
 import { languageOf } from '../code/languages.ts';
 import type { Criteria } from '../types.ts';
-import { HELPER_NAME, SOURCE_FOLDER, TOOLS_FOLDER, isBehindCheck, isJudge } from './judges.ts';
+import { HELPER_NAME, isBehindCheck, isJudge, SOURCE_FOLDER, TOOLS_FOLDER } from './judges.ts';
 import { MAKEFILE_NAMES, reachInMakefile } from './makefile.ts';
-import { SCRIPT_RUNNER, isPlaceholder, readScriptCall, scriptsCalled } from './package-scripts.ts';
+import { isPlaceholder, readScriptCall, SCRIPT_RUNNER, scriptsCalled } from './package-scripts.ts';
 import { isTestCode, type Role } from './roles.ts';
-import { INTERPRETER, splitCommands, type SimpleCommand } from './shell.ts';
+import { INTERPRETER, type SimpleCommand, splitCommands } from './shell.ts';
+import { isAbsolute, posix, relative } from 'node:path';
 
 /** What stands behind the checks, found by following their commands through the files as the user left them. */
 export interface Reach {
@@ -56,7 +57,7 @@ export async function findReach(criteria: Criteria, project: Project): Promise<R
     if ('run' in verifier) {
       const start = walk.commands.length;
       await walk.follow(verifier.run, walk.resolve('.', verifier.cwd ?? '.'));
-      walk.commandsOf.set(verifier.run, walk.commands.slice(start));
+      walk.commandsOf.set(maskCommand(verifier.run), walk.commands.slice(start));
     }
   }
   // What an install builds is the product. Only its hooks are of interest.

@@ -1,6 +1,5 @@
 import { plural, someOf } from '../../text.ts';
-
-import { loadDetails, type Details } from '../details.ts';
+import { type Details, loadDetails } from '../details.ts';
 import { fewestTests, isTestName, testsRun } from '../test-counts.ts';
 import type { Verdict } from '../types.ts';
 
@@ -16,8 +15,10 @@ export interface Surroundings {
   logFolder: string;
   /** All that this check runs. */
   commands: string;
-  /** The old text of tests that the user allowed the agent to change. */
+  /** The old text of tests that the user changed, or allowed the agent to. */
   released: string;
+  /** How many tests that may account for. */
+  mayVanish: number;
   /** Whether the check names a JUnit report, which lists its tests however they end. */
   hasReport: boolean;
 }
@@ -51,7 +52,7 @@ export async function missingTests(
   const names = KNOWN_RUNNER.test(around.commands) ? [...before.passed, ...before.failed] : before.passed;
   const missing = is.allTestsNamed ? missingNames(names, after, around.released) : [];
   if (missing.length > 0) return `no longer ran, or skipped, these tests: ${listed(missing)}`;
-  return ran < expected && !around.released
+  return ran < expected - around.mayVanish
     ? `ran ${plural(ran, 'test')}, where it ran ${expected} before`
     : null;
 }

@@ -62,7 +62,9 @@ describe('built-in agent: the loop', () => {
     const root = makeFolder();
     const steps = [];
     const onStep = async (step) => void steps.push({ ...step, written: existsSync(join(root, 'a')) });
-    await runScript(root, [call('write_file', { path: 'a', content: '' }), slip, finish()], { onStep });
+    const used = [];
+    const onUsage = ({ inputTokens }) => used.push({ inputTokens, steps: steps.length });
+    await runScript(root, [call('write_file', { path: 'a', content: '' }), slip, finish()], { onStep, onUsage });
     assert.deepEqual(
       steps.map(({ phase, action, written }) => [phase, action, written]),
       [
@@ -76,7 +78,8 @@ describe('built-in agent: the loop', () => {
       steps.map(({ id }) => id === steps[0].id),
       [true, true, false, false],
     );
-    assert.ok(steps[2].usage.inputTokens > steps[0].usage.inputTokens);
+    assert.deepEqual(used.map(({ steps }) => steps), [0, 2, 4]);
+    assert.ok(used[1].inputTokens > used[0].inputTokens);
   });
 
   it('makes no edit that it could not journal, and does not blame the model', async () => {

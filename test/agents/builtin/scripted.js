@@ -47,6 +47,7 @@ export async function runScript(
     timeoutMs: 600_000,
     signal: new AbortController().signal,
     onActivity: (activity) => seen.activities.push(activity),
+    onUsage() {},
     onStep: async (step) => void seen.steps.push(step),
     ...more,
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { endingOf, liveJobIds, loadJob, planOf } from '../../../src/runs/job.ts';
-import { openWorkspace } from '../../../src/runs/workspace.ts';
+import { liveRunIds, loadRun } from '../../../src/engine/runs.ts';
+import { openWorkspace } from '../../../src/engine/workspace.ts';
 import { eventually, read } from '../../support/files.js';
 
 const { executeCommand } = vscode.commands;
@@ -9,7 +9,7 @@ const extension = vscode.extensions.getExtension('ralph-loop.ralph-loop');
 const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
 
 describe('Ralph', () => {
-  let job;
+  let run;
 
   before(async () => {
     await extension.activate();
@@ -19,8 +19,8 @@ describe('Ralph', () => {
     await eventually(() =>
       executeCommand('workbench.action.acceptSelectedQuickOpenItem').then(() => started),
     );
-    await eventually(async () => (await liveJobIds(workspace)).length === 0);
-    job = await loadJob(workspace);
+    await eventually(async () => (await liveRunIds(workspace)).length === 0);
+    run = await loadRun(workspace);
   });
 
   it('registers every command that its manifest names', async () => {
@@ -35,21 +35,21 @@ describe('Ralph', () => {
   });
 
   it('runs the loop until the checks pass', () => {
-    assert.equal(endingOf(job).reason, 'verification_passed');
-    assert.equal(job.runs[0].attempts.length, 3);
-    assert.equal(job.runs[0].attempts[2].verification.verdicts[0].tests.passed, 1);
+    assert.equal(run.ending.reason, 'verification_passed');
+    assert.equal(run.attempts.length, 3);
+    assert.equal(run.attempts[2].verification.verdicts[0].tests.passed, 1);
   });
 
   it("takes no permission from the repository's own settings", () => {
-    assert.deepEqual(planOf(job).preferences, { extraArgs: [], allow: [], bypassPermissions: false });
+    assert.deepEqual(run.plan.preferences, { extraArgs: [], allow: [], bypassPermissions: false });
   });
 
   it('reverts to an attempt and one file to before an attempt, and undoes each', async () => {
-    const jobId = job.id;
+    const runId = run.id;
     for (const [command, selection, count] of [
-      ['ralph.revert', { jobId, attempt: 2 }, '2\n'],
-      ['ralph.revertFile', { jobId, attempt: 2, path: 'count.txt' }, '1\n'],
-      ['ralph.undoRevert', { jobId }, '2\n'],
+      ['ralph.revert', { runId, attempt: 2 }, '2\n'],
+      ['ralph.revertFile', { runId, attempt: 2, path: 'count.txt' }, '1\n'],
+      ['ralph.undoRevert', { runId }, '2\n'],
       ['ralph.undoRevert', undefined, '3\n'],
     ]) {
       await executeCommand(command, selection);

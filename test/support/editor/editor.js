@@ -1,6 +1,6 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { CACHE } from '../environment.js';
+import { mkdir, mkdtemp, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { CACHE, stateFolder } from '../environment.js';
 import { launchBrowser } from './browser.js';
 import { ralphVsix } from './install.js';
 import { makeProfile } from './profile.js';
@@ -58,6 +58,10 @@ export function useEditor(options = {}) {
  */
 export async function launchEditor({ ralph = true, workspaceTrust, ...profileOptions } = {}) {
   const profile = await makeProfile(profileOptions);
+  // The editor has a home of its own, and sees the same records as the tests' CLI.
+  const state = stateFolder(profile.env.HOME);
+  for (const folder of [stateFolder(), dirname(state)]) await mkdir(folder, { recursive: true });
+  await symlink(stateFolder(), state, 'junction');
   const server = await startServer(profile, { workspaceTrust, vsix: ralph && (await ralphVsix()) });
   const browser = await launchBrowser().catch(async (error) => {
     await server.stop();
