@@ -156,7 +156,10 @@ describe('checkpoints', () => {
     ];
     const amended = await store.amend(id, versions);
     await (await reopen(store)).restore(amended, id, ['a/gone', 'a/kept', 'b/c/new', 'tool']);
-    assert.deepEqual(filesIn(root), { 'a/kept': '100644 1', 'b/c/new': '100644 text', tool: '100750 text' });
+    assert.deepEqual(
+      filesIn(root, (file, { mode }) => `${mode.toString(8)} ${fs.readFileSync(file)}`),
+      { './a/kept': '100644 1', './b/c/new': '100644 text', './tool': '100750 text' },
+    );
   });
 
   it('reports progress, and can be cancelled and taken again', async () => {

@@ -22,8 +22,9 @@ export async function reopen(store) {
   return open(store.root, { storeFolder: store.storeFolder });
 }
 
+/** Leaves out ignored files, of which there are only private copies. */
 export async function changedPaths(store, from, to) {
-  return (await store.changes(from.id, to.id)).map(({ path }) => path);
+  return (await store.changes(from.id, to.id)).filter(({ ignored }) => !ignored).map(({ path }) => path);
 }
 
 /** Restores `paths`, or all that differs. `undo` is the snapshot taken first. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyExample } from '../../scripts/example.js';
 import { useEditor } from '../support/editor/editor.js';
@@ -176,6 +176,41 @@ describe('a run in the editor', () => {
     await eventually(() => read(root, 'count.txt') === '93\n');
   });
 
+  it("leaves an edit the agent's when the user saves it with nothing typed, and can keep the user's lines", async () => {
+    const script = async ({ write, until }) => {
+      write('count.txt', '3\n');
+      write('notes.txt', 'from the agent\n');
+      await until('saved');
+    };
+    const { root, agent, ralph } = scriptedProject(script, {
+      files: { ...COUNTING_PROJECT, 'notes.txt': '' },
+    });
+    const window = await editor.open(root);
+    const tree = await runLoop(window);
+    await eventually(() => read(root, 'notes.txt') === 'from the agent\n');
+    await window.openFile('notes.txt');
+    await window.activeEditor.getByText('agent').waitFor();
+    await window.save();
+    release(agent, 'saved');
+    await standsAt(tree, 'Passed');
+    const [attempt] = (await ralph('status', '--json')).json.attempts;
+    assert.deepEqual(attempt.changedFiles, ['count.txt', 'notes.txt']);
+
+    writeFiles(root, { 'notes.txt': 'from me\n' });
+    await tree.clickAction('Baseline', 'Revert to Here');
+    await window.dialog.waitFor();
+    assert.match(await window.answerDialog('Keep Mine'), /notes\.txt/);
+    await standsAt(tree, 'Passed, then reverted');
+    assert.deepEqual([read(root, 'count.txt'), read(root, 'notes.txt')], ['0\n', 'from me\n']);
+
+    // The notification's Undo was offered for the revert, which is no longer the last thing that happened.
+    await ralph('revert', '--undo');
+    await standsAt(tree, 'Passed');
+    await window.answerNotification('Put the files back', 'Undo');
+    await window.notification('That does not apply').waitFor();
+    assert.equal(read(root, 'count.txt'), '3\n');
+  });
+
   it("P4, P2: shows and stops the CLI's run, and offers to resume its own after a reload", async () => {
     const script = ({ call, write, hang }) => {
       write('count.txt', `${call}\n`);
@@ -226,8 +261,11 @@ describe('a run in the editor', () => {
     const project = scriptedProject(script);
     const { root, agent } = project;
     const { runId } = (await project.run('--verify', 'exit 0')).json;
-    for (let day = 10; day < 22; day++)
-      cpSync(project.runFolder(runId), project.runFolder(`202001${day}-000000-00000`), { recursive: true });
+    for (let day = 10; day < 22; day++) {
+      const id = `202001${day}-000000-00000`;
+      const journal = read(project.runFolder(runId), 'journal.jsonl').replace(runId, id);
+      writeFiles(project.runFolder(id), { 'journal.jsonl': journal });
+    }
     const window = await editor.open(root);
     const tree = await showRalph(window);
     const countRuns = async () =>
@@ -284,8 +322,14 @@ describe('a run in the editor', () => {
     await window.answerNotification('Passed: “Edit the notes”', 'Apply to Workspace');
     await window.tab('Conflicts').waitFor();
     assert.equal(read(root, 'notes.txt'), 'from me\nmiddle\nend\n');
+    await window.answerNotification('conflict with your own changes: notes.txt', 'Apply with Markers');
+    await window.page.getByText('Accept Both Changes').waitFor();
+    assert.match(read(root, 'notes.txt'), /^<{7}.*\nfrom me\n={7}\nfrom the agent\n>{7}.*\nmiddle\nend\n$/);
+    await window.answerNotification('notes.txt', 'Undo');
+    await eventually(() => read(root, 'notes.txt') === 'from me\nmiddle\nend\n');
     writeFiles(root, { 'notes.txt': 'start\nmiddle\nfrom me\n' });
-    await window.answerNotification('conflict with your own changes: notes.txt', 'Apply Again');
+    await clearNotifications(window);
+    await window.runCommand('Ralph: Apply Worktree to Workspace');
     await tree.find('Applied to the workspace');
     assert.equal(read(root, 'notes.txt'), 'from the agent\nmiddle\nfrom me\n');
 

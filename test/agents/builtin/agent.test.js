@@ -64,7 +64,10 @@ describe('built-in agent: the loop', () => {
     const onStep = async (step) => void steps.push({ ...step, written: existsSync(join(root, 'a')) });
     const used = [];
     const onUsage = ({ inputTokens }) => used.push({ inputTokens, steps: steps.length });
-    await runScript(root, [call('write_file', { path: 'a', content: '' }), slip, finish()], { onStep, onUsage });
+    await runScript(root, [call('write_file', { path: 'a', content: '' }), slip, finish()], {
+      onStep,
+      onUsage,
+    });
     assert.deepEqual(
       steps.map(({ phase, action, written }) => [phase, action, written]),
       [
@@ -78,7 +81,10 @@ describe('built-in agent: the loop', () => {
       steps.map(({ id }) => id === steps[0].id),
       [true, true, false, false],
     );
-    assert.deepEqual(used.map(({ steps }) => steps), [0, 2, 4]);
+    assert.deepEqual(
+      used.map(({ steps }) => steps),
+      [0, 2, 4],
+    );
     assert.ok(used[1].inputTokens > used[0].inputTokens);
   });
 
