@@ -1,4 +1,4 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { build, transform } from 'esbuild';
 import { tsImport } from 'tsx/esm/api';
@@ -7,7 +7,6 @@ import { tsImport } from 'tsx/esm/api';
 const NODE_BUNDLES = {
   cli: 'src/cli/main.ts',
   'verifier-module': 'src/verify/module-host.ts',
-  'guard-worker': 'src/verify/guard/worker-main.ts',
   watchdog: 'src/process/watchdog-main.ts',
 };
 
@@ -62,6 +61,15 @@ await build({
   loader: { '.ttf': 'file' },
   logLevel: 'warning',
 });
+
+// tree-sitter finds its WebAssembly beside its script, so neither is bundled.
+const { GRAMMARS } = await tsImport('./src/verify/grammars.ts', import.meta.url);
+const syntax = 'node_modules/@vscode/tree-sitter-wasm';
+await mkdir('dist/syntax', { recursive: true });
+await copyFile(`${syntax}/LICENSE`, 'dist/syntax/LICENSE');
+await copyFile(`${syntax}/wasm/tree-sitter.js`, 'dist/syntax/tree-sitter.cjs');
+for (const name of ['tree-sitter', ...Object.keys(GRAMMARS).map((grammar) => `tree-sitter-${grammar}`)])
+  await copyFile(`${syntax}/wasm/${name}.wasm`, `dist/syntax/${name}.wasm`);
 
 const { configJsonSchema } = await tsImport('./src/config/json-schema.ts', import.meta.url);
 await writeFile('dist/ralph.schema.json', JSON.stringify(configJsonSchema()));

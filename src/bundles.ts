@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 
-/** The path of a script in `dist` that Ralph starts as a process or worker of its own. */
-export function bundlePath(name: string): string {
-  return createRequire(import.meta.filename).resolve(`#dist/${name}.cjs`);
+/** The path of a file in `dist` that is loaded at run time, or started as a process of its own. */
+export function bundlePath(name: string, extension = 'cjs'): string {
+  return createRequire(import.meta.filename).resolve(`#dist/${name}.${extension}`);
 }

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { show } from './activity.ts';
 import { type Exit, exitError, startAgentProcess } from './agent-process.ts';
 import { classify } from './failures.ts';
+import { finalWords } from './final-words.ts';
 import { readLines } from './lines.ts';
 import { locateCommand, withArguments } from './locate.ts';
 import type { Agent, AgentError, AgentRequest, AgentResult } from './types.ts';
@@ -29,7 +30,7 @@ export async function commandAgent(command: string, label: string, root: string)
     });
     const [exit] = await Promise.all([running.finished, readLines(running.stdout, MAX_MESSAGE, say)]);
 
-    const message = withoutEcho(output, request.prompt).slice(-MAX_MESSAGE).trim();
+    const message = finalWords(withoutEcho(output, request.prompt)).slice(-MAX_MESSAGE).trim();
     const result = { message, usage: null, denials: [] };
     if (exit.exitCode === 0 || exit.ending === 'cancelled') return result;
     return { ...result, error: errorOf(label, exit, message, request) };

@@ -29,11 +29,18 @@ withRunningOptions(
     .option('--agent-acp <command>', 'a command that speaks the Agent Client Protocol', filled)
     .option('--agent-arg <argument>', 'an extra argument for the agent; repeat for more', repeated)
     .option('--model <model>', "the agent's model", filled)
+    .option('--accept-changes', 'need no sign-off for explained changes to tests that passed before')
+    .option('--known-failures', 'what fails already is not the job: adding no failure is enough')
     .option('--worktree', 'work in a git worktree, and leave this folder alone'),
 ).action(start);
 
 withRunningOptions(onRun('resume', 'go on with a run that was stopped, or end its wait for a usage limit'))
-  .option('--accept-changes', 'accept the changes that the tamper guard objects to')
+  .option('--accept-changes', 'accept all that waits for sign-off')
+  .addOption(
+    new Option('--reject-changes', 'restore the files that wait for sign-off, and tell the agent').conflicts(
+      'acceptChanges',
+    ),
+  )
   .action(resume);
 
 onRun('status', 'show how a run stands').option('--json', 'print one JSON object').action(status);

@@ -101,6 +101,8 @@ function linesFor(event: Event, run: Run): string[] {
     }
     case 'verification_started':
       return attempt ? (event.recheck ? ['\nChecking the files as they are now'] : []) : ['\nBaseline'];
+    case 'swap_started':
+      return [`  ${phaseOf(run)}`];
     case 'verdict':
       return verdictLines(event.verdict);
     case 'verification_finished': {

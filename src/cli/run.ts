@@ -22,6 +22,7 @@ import { describeOutcome } from './summary.ts';
 interface RunningOptions extends BudgetOptions {
   allow?: string[];
   bypassPermissions?: boolean;
+  acceptChanges?: boolean;
   json?: boolean;
 }
 
@@ -36,6 +37,7 @@ interface StartOptions extends RunningOptions {
   agentArg?: string[];
   model?: string;
   worktree?: boolean;
+  knownFailures?: boolean;
 }
 
 export async function start(goal: string | undefined, options: StartOptions): Promise<void> {
@@ -51,6 +53,8 @@ export async function start(goal: string | undefined, options: StartOptions): Pr
     checkSeconds: options.verifyTimeout,
     budget: budgetFrom(options),
     worktree,
+    acceptChanges: options.acceptChanges,
+    knownFailures: options.knownFailures,
     preferences: {
       extraArgs: options.agentArg ?? [],
       allow: options.allow ?? [],
@@ -67,7 +71,7 @@ export async function start(goal: string | undefined, options: StartOptions): Pr
 }
 
 export async function resume(
-  options: RunningOptions & RunOption & { acceptChanges?: boolean },
+  options: RunningOptions & RunOption & { rejectChanges?: boolean },
 ): Promise<void> {
   const workspace = await openWorkspace('.');
   const run = await loadRun(workspace, options.run);
@@ -80,8 +84,9 @@ export async function resume(
   }
   if (!canResume(run) && hasPassed(run.ending)) return conclude(run, options);
 
-  const { allow, bypassPermissions, acceptChanges } = options;
-  const amendments = { budget: budgetFrom(options), allow, bypassPermissions, acceptChanges };
+  const { allow, bypassPermissions, acceptChanges, rejectChanges } = options;
+  const signOff = acceptChanges ? 'accept' : rejectChanges ? 'reject' : undefined;
+  const amendments = { budget: budgetFrom(options), allow, bypassPermissions, signOff } as const;
   conclude(await follow(({ host }) => resumeRun(workspace, run, amendments, host)), options);
 }
 

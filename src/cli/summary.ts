@@ -15,7 +15,8 @@ const BUDGET_FLAGS: Record<string, string> = {
 const COMMANDS: Record<Action, (run: Run, step: NextStep) => string[]> = {
   retry: () => ['resume'],
   answer: () => ['note "YOUR ANSWER"'],
-  accept: () => ['diff', 'resume --accept-changes'],
+  accept: () => ['resume --accept-changes'],
+  reject: () => ['resume --reject-changes'],
   allow: (run) => [['resume', ...deniedRules(run).map((rule) => `--allow ${quoted(rule)}`)].join(' ')],
   resume: () => ['resume'],
   extend: (run) => [

@@ -32,7 +32,7 @@ const check = z.strictObject({
   name,
   cwd: text.optional().describe('The folder to run it in, relative to the workspace.'),
   env: z.record(z.string(), z.string()).optional().describe('Extra environment variables.'),
-  junit: text.optional().describe('A JUnit XML report that the command writes.'),
+  junit: text.optional().describe('A JUnit XML report that the command writes, or a folder or glob of them.'),
   timeoutSeconds,
 });
 
@@ -110,7 +110,13 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('Runs before the checks when the declared dependencies changed. Detected when left out.'),
   protect: texts.default([]).describe('Globs of more files that the agent may not change.'),
-  allowEdits: texts.default([]).describe('Globs of protected files that the agent may change.'),
+  allowEdits: texts
+    .default([])
+    .describe('Globs of tests and protected files that the agent may change without sign-off.'),
+  knownFailures: z
+    .boolean()
+    .default(false)
+    .describe('What fails before a run is no part of its goal: adding no failure is enough.'),
   budget: budgetSchema.prefault({}).describe('When to give up.'),
   rollBackRegressions: z.boolean().default(false).describe('Revert an attempt that made things worse.'),
   keepConversation: z

@@ -3,14 +3,14 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { createMasker, createMaskingStream } from '../logs/mask.ts';
 import { openStore } from '../logs/store.ts';
 import { analyse } from './analysis.ts';
-import { readJunit } from './junit.ts';
+import { readJunit, type Reports } from './junit.ts';
 import type { Digest, DigestContext } from './types.ts';
 
 export interface LogRecorder {
   /** Await each call, so that a fast writer waits for the disk. */
   write(chunk: Buffer | string): Promise<void>;
   /** Closes the log. A JUnit report that is missing, malformed or older than `notBefore` is ignored. */
-  finish(context: DigestContext & { junit?: { file: string; notBefore: number } }): Promise<Digest>;
+  finish(context: DigestContext & { junit?: Reports }): Promise<Digest>;
 }
 
 export interface RecordOptions {

@@ -19,7 +19,7 @@ export async function listFailures(
   findings: Findings,
   isLint: boolean,
   context: DigestContext,
-): Promise<Pick<Digest, 'failures' | 'failureIds'>> {
+): Promise<Pick<Digest, 'failures' | 'failureIds' | 'rules'>> {
   const complaints = complaintsIn(findings, isLint).slice(0, MAX_FAILURES);
   const folder = context.root + sep;
   const inFolder = ({ standing }: FailedTest, name: string): string =>
@@ -28,6 +28,7 @@ export async function listFailures(
   const occurrences = new Map<string, number>();
   const failures: Failure[] = [];
   const failureIds: string[] = [];
+  const rules = new Map<string, number>();
   for (const complaint of complaints) {
     const { place, message, tier } = complaint;
     if (place && !files.has(place.file)) files.set(place.file, inWorkspace(place.file, context));
@@ -44,9 +45,11 @@ export async function listFailures(
       const values = tier !== 'error' && tier !== 'finding' && valuesIn(message.split('\n'));
       failures.push({ id, name, message, ...values, ...(file && { file, line: place.line }) });
     }
+    const rule = 'name' in complaint ? undefined : ruleOf(complaint);
+    if (rule) rules.set(rule, (rules.get(rule) ?? 0) + 1);
     if (failureIds.push(id) % 500 === 0) await yieldToEventLoop();
   }
-  return { failures, failureIds };
+  return { failures, failureIds, ...(rules.size > 0 && { rules: Object.fromEntries(rules) }) };
 }
 
 function complaintsIn(
@@ -62,12 +65,10 @@ function complaintsIn(
     : ((suspects[0] ?? routine.find(({ count }) => count <= FLOOD))?.members ?? []);
 }
 
-function nameOf(complaint: Complaint): string {
-  const { head, message } = complaint;
-  return (
-    (RULE_CODE.exec(head.body.slice(0, 500)) ?? /\bSC\d{4}\b/.exec(message))?.[0] ??
-    headline(complaint).slice(0, 100)
-  );
+const nameOf = (complaint: Complaint): string => ruleOf(complaint) ?? headline(complaint).slice(0, 100);
+
+function ruleOf({ head, message }: Complaint): string | undefined {
+  return (RULE_CODE.exec(head.body.slice(0, 500)) ?? /\bSC\d{4}\b/.exec(message))?.[0];
 }
 
 /** What a complaint says, less its position and the values that it compares. */

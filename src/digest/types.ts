@@ -53,6 +53,8 @@ export interface Digest {
   failures: Failure[];
   /** The id of every failure, up to `MAX_FAILURES`. */
   failureIds: string[];
+  /** How many of those each lint rule or error code accounts for. */
+  rules?: Record<string, number>;
   /**
    * Absent when the log shows no tests, or only the failed ones (`go test` without `-v`).
    * A file that failed to load is not a test.

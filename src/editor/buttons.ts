@@ -13,7 +13,8 @@ export interface Button {
 const LOOKS: Record<Action, [icon: string, command: string]> = {
   retry: ['debug-restart', 'ralph.retryNow'],
   answer: ['comment', 'ralph.answer'],
-  accept: ['shield', 'ralph.reviewProtected'],
+  accept: ['check', 'ralph.accept'],
+  reject: ['close', 'ralph.reject'],
   allow: ['unlock', 'ralph.allow'],
   resume: ['debug-continue', 'ralph.resume'],
   extend: ['debug-continue', 'ralph.continueWithMore'],

@@ -9,6 +9,8 @@ export interface Selection {
   recheck?: boolean;
   /** A changed file, relative to the folder in which the agent works. */
   path?: string;
+  /** The key of an item that waits for sign-off. */
+  item?: string;
   /** A verdict's name. */
   verdict?: string;
 }

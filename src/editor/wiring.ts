@@ -2,7 +2,7 @@ import type * as vscode from 'vscode';
 import { announceEndings } from './announcements.ts';
 import { registerCommands } from './commands/register.ts';
 import { publishAbilities } from './context-keys.ts';
-import { recoverWhenSelected } from './interrupted.ts';
+import { recoverWhenSelected, undoSwapsAtOnce } from './interrupted.ts';
 import { RunsModel } from './model.ts';
 import { registerPanel } from './panel/register.ts';
 import { showProblems } from './problems.ts';
@@ -26,6 +26,7 @@ export function wire(context: vscode.ExtensionContext): Versions {
     announceEndings(model, tree, context.workspaceState),
     publishAbilities(model),
     recoverWhenSelected(model),
+    undoSwapsAtOnce(model),
     reportSaves(model),
     showProblems(model),
     showStatusBar(model),

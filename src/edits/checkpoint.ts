@@ -1,18 +1,21 @@
 import { lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { pathsOf } from '../checkpoints/content.ts';
 import type { Checkpoint, FileChange, SnapshotOptions } from '../checkpoints/types.ts';
 import { ignoreMissing } from '../errors.ts';
 import { switchChangedFiles } from '../git/branch.ts';
 import { envFileWatcher } from '../logs/env-files.ts';
 import type { Context } from '../run/context.ts';
 import type { Edit, Save } from '../run/events.ts';
+import { AGENT_SURELY_DEAD_MS } from '../run/fold-lane.ts';
+import { openLane } from '../run/queries.ts';
 import type { Lane } from '../run/state.ts';
 import { withoutUsersLines } from './ledger.ts';
+import { swapBack } from './swap.ts';
 import { takeBackTicks } from './ticks.ts';
 
-/** Ralph can outlive its last sign of life by one heartbeat, and its agent outlives it by a few seconds at most. */
+/** Ralph can outlive its last sign of life by one heartbeat. */
 const RALPH_SURELY_DEAD_MS = 750;
-const AGENT_SURELY_DEAD_MS = 5000;
 const MOST_SNAPSHOTS = 4;
 
 interface Snapshot {
@@ -62,17 +65,21 @@ export async function checkpointEdits(
   by: 'check' | 'install' | 'tick',
 ): Promise<Checkpoint> {
   const { run, checkpoints } = context;
+  const swapped = new Set(pathsOf(lane.swap?.changes ?? []));
+  if (lane.swap) await swapBack(context, lane.swap);
   const now = await snapshot(context);
   const found = await checkpoints.changes(run.latestId, now.checkpoint.id);
   let entered: Set<string> | undefined;
   const isOwn = ({ path, output, before }: FileChange): boolean => {
     if (by === 'tick') return path === run.plan.list!.file;
+    if (swapped.has(path)) return false;
     if (!output) return true;
     // Every build rewrites its output, and only what stood there first is worth having back.
     entered ??= new Set(run.ledger.flatMap(({ changes }) => changes.map((change) => change.path)));
     return before !== null && !entered.has(path);
   };
-  const edits = await editsBy(context, lane, by, found.filter(isOwn), now);
+  const saves = now.saves.filter(({ path }) => !swapped.has(path));
+  const edits = await editsBy(context, lane, by, found.filter(isOwn), { ...now, saves });
   await context.recordIn(lane, {
     type: 'edits_checkpointed',
     by,
@@ -93,11 +100,12 @@ export async function recover(context: Context, lane: Lane): Promise<void> {
 async function snapshot(context: Context, options: SnapshotOptions = {}): Promise<Snapshot> {
   const { run, root, checkpoints } = context;
   const envFiles = envFileWatcher(root);
+  const byAgent = openLane(run)?.writer?.by === 'agent' && !openLane(run)?.writer?.cutOffAt;
   await context.collectMessages();
   for (let taken = 1; ; taken++) {
     const saves = [...run.saves];
     const checkpoint = await checkpoints.snapshot({ ...options, onStored: envFiles.notice });
-    await Promise.all([context.collectMessages(), envFiles.learnSecrets()]);
+    await Promise.all([context.collectMessages(), envFiles.learnSecrets(byAgent)]);
     if (run.saves.length === saves.length || taken === MOST_SNAPSHOTS) return { checkpoint, saves };
   }
 }

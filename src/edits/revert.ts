@@ -82,6 +82,26 @@ export async function takeOut(
   return (await revertTo(context, attempt.start, about, async () => 'keep'))!;
 }
 
+/** Takes back changes that the user has rejected, and keeps whatever else has happened to their files since. */
+export async function restoreRejected(context: Context, rejected: FileChange[]): Promise<void> {
+  const { run, checkpoints } = context;
+  const { id: fromId } = await checkpoints.snapshot();
+  const versions = new Map<string, string | null>();
+  for (const change of rejected.filter(({ before, after }) => before !== after).reverse()) {
+    const { path, before, after } = change;
+    const [stored = after] = await checkpoints.blobsAt(fromId, [path]);
+    const now = versions.has(path) ? versions.get(path)! : stored;
+    if (now !== before)
+      versions.set(path, (await usersVersion(checkpoints, before, [{ ...change, by: 'agent' }], now)).blob);
+  }
+  const wanted = [...versions].map(([path, after]) => ({ path, after }));
+  const targetId = await checkpoints.amend(fromId, wanted, run.start?.id);
+  const changes = await checkpoints.changes(fromId, targetId);
+  const target = 'how they were before the rejected changes';
+  if (changes.length > 0)
+    await restore(context, targetId, { by: 'user', target, fromId, changes, overwritesUser: false });
+}
+
 /** The way back is journalled before any file is touched, so even a revert that is cut off can be undone. */
 export async function restore(
   context: Context,

@@ -6,6 +6,8 @@ import { CANCELLED, type Ending } from '../run/ending.ts';
 import type { RunPlan } from '../run/plan.ts';
 import { type Move, nextMove } from '../run/scheduler.ts';
 import type { Workspace } from './places.ts';
+import { redirectPython } from './python-path.ts';
+import { carrySignOff } from './sign-off.ts';
 import { readTaskFile, setAside, settle, tick } from './tasks.ts';
 import { fillWorktree, requireWorktree, setUpWorktree } from './worktree-setup.ts';
 
@@ -16,6 +18,7 @@ export async function drive(workspace: Workspace, context: Context): Promise<End
   for (const text of agents.flatMap(({ notices }) => notices))
     if (!run.notices.includes(text)) await context.record({ type: 'notice', text });
   await requireWorktree(run);
+  context.pythonPath = await redirectPython(workspace, run);
 
   for (;;) {
     await context.collectMessages();
@@ -37,6 +40,8 @@ async function perform(
       return fillWorktree(workspace, context);
     case 'set_up_worktree':
       return setUpWorktree(context);
+    case 'carry_sign_off':
+      return carrySignOff(workspace, context);
     case 'read_tasks':
       return readTaskFile(context);
     case 'skip_task':

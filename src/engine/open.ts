@@ -1,4 +1,5 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Agent } from '../agents/types.ts';
 import { readBranch } from '../git/branch.ts';
 import { Journal } from '../journal/journal.ts';
@@ -8,16 +9,30 @@ import type { Event } from '../run/events.ts';
 import { runFold } from '../run/fold.ts';
 import { openLane } from '../run/queries.ts';
 import type { Run } from '../run/state.ts';
+import { oneLine } from '../text.ts';
 import { PRIVATE_FOLDER, writeWhole } from '../write-whole.ts';
 import { openClock } from './clock.ts';
 import { type Message, takeMessages } from './inbox.ts';
 import { acquireLock } from './lock.ts';
-import { inboxFolder, journalFile, logFolder, pulseFile, undoMarker, type Workspace } from './places.ts';
+import {
+  inboxFolder,
+  journalFile,
+  logFolder,
+  pulseFile,
+  swapsFolder,
+  undoMarker,
+  type Workspace,
+} from './places.ts';
 import { checkpointsOf, loadRun, rootOf } from './runs.ts';
 
 const POLL_MS = 100;
 /** These announce something that must not be repeated or forgotten, even after a power cut. */
-const DURABLE: Event['type'][] = ['attempt_started', 'revert_started', 'worktree_checkpointed'];
+const DURABLE: Event['type'][] = [
+  'attempt_started',
+  'revert_started',
+  'swap_started',
+  'worktree_checkpointed',
+];
 
 export interface Opening {
   id: string;
@@ -90,10 +105,14 @@ async function assemble(
 
   async function record(event: Event): Promise<void> {
     if (event.type === 'revert_started') await writeWhole(undoMarker(workspace), id);
+    const swapMarker = join(swapsFolder(workspace), id);
+    const endsSwap = event.type === 'edits_checkpointed' && openLane(run)?.swap;
+    if (event.type === 'swap_started') await mkdir(swapMarker, PRIVATE_FOLDER);
     await journal.append(
       { ...event, elapsedMs: clock.elapsedMs() },
       { durable: DURABLE.includes(event.type) },
     );
+    if (endsSwap) await rm(swapMarker, { recursive: true, force: true });
     host.onEvent?.(event, run);
   }
 
@@ -129,11 +148,32 @@ async function assemble(
   };
 }
 
+/** What the agent has asked and nobody has answered. */
+function openQuestions(run: Run): string | undefined {
+  const waiting = run.plan.list
+    ? run.tasks.flatMap(({ status, lanes }) => (status === 'set_aside' ? lanes.slice(-1) : []))
+    : [];
+  const endings = [run.ending, ...waiting.map(({ ending }) => ending)];
+  return (
+    endings
+      .flatMap((ending) => (ending?.cause === 'blocked' ? oneLine(ending.message, 500) : []))
+      .join(' | ') || undefined
+  );
+}
+
 function eventFor(run: Run, message: Message): Event | undefined {
   const lane = openLane(run);
   switch (message.type) {
     case 'note':
-      return { type: 'note_added', note: { text: message.text, file: message.file, line: message.line } };
+      return {
+        type: 'note_added',
+        note: {
+          text: message.text,
+          file: message.file,
+          line: message.line,
+          question: message.file ? undefined : openQuestions(run),
+        },
+      };
     case 'saved':
       return { ...message, type: 'file_saved' };
     case 'pause':

@@ -26,6 +26,8 @@ type Records = Pick<Workspace, 'records'>;
 
 export const storeFolder = ({ records }: Records): string => join(records, 'store');
 export const undoMarker = ({ records }: Records): string => join(records, 'latest-undo');
+/** Holds an empty folder, named by its id, for each run whose files are swapped. */
+export const swapsFolder = ({ records }: Records): string => join(records, 'swaps');
 export const runsFolder = ({ records }: Records): string => join(records, 'runs');
 export const runFolder = (at: Records, id: string): string => join(runsFolder(at), id);
 export const journalFile = (at: Records, id: string): string => join(runFolder(at, id), 'journal.jsonl');

@@ -27,6 +27,8 @@ export interface Choices {
   checkSeconds?: number;
   budget?: Partial<Budget>;
   review?: boolean;
+  acceptChanges?: boolean;
+  knownFailures?: boolean;
   worktree?: boolean;
   preferences?: Partial<AgentPreferences>;
 }
@@ -73,6 +75,7 @@ export async function preflight({ root, gitDir }: Workspace, choices: Choices): 
     keepConversation,
     replanEvery,
     review: choices.review ?? config.review,
+    acceptChanges: choices.acceptChanges,
     list,
     worktree: choices.worktree ? { setup: config.worktree.setup ?? criteria.install, copy } : null,
   };
@@ -126,12 +129,19 @@ async function resolveCriteria(
       'There is no check to run, so Ralph could not tell when the work is done. Add one to ralph.json, as in { "verify": ["npm test"] }, or pass --verify "COMMAND".',
     );
   }
+  if (choices.knownFailures && !hasGoal)
+    throw new RalphError(
+      'usage',
+      'Leaving known failures needs a goal or a task list. Without one, they are the job.',
+    );
   const criteria = {
     verifiers,
     promise: config.promise ?? (hasGoal ? {} : null),
     install: (config.install ?? detected.install) || null,
     protect: config.protect,
     allowEdits: config.allowEdits,
+    // With no goal, the failures are the job.
+    knownFailures: (hasGoal && (choices.knownFailures ?? config.knownFailures)) || undefined,
   };
   await checkCriteria(criteria, root);
   return criteria;

@@ -1,14 +1,16 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { recover } from '../edits/checkpoint.ts';
 import { type Ask, type Reverted, revertTo, undo } from '../edits/revert.ts';
-import { RalphError } from '../errors.ts';
+import { ignoreMissing, RalphError } from '../errors.ts';
 import { claimWorktree } from '../git/worktree.ts';
 import type { Context } from '../run/context.ts';
 import { findAttempt, openLane, revertToUndo } from '../run/queries.ts';
 import type { Mark, Run } from '../run/state.ts';
 import { stopRun } from './control.ts';
 import { withRun } from './open.ts';
-import type { Workspace } from './places.ts';
-import { loadRun } from './runs.ts';
+import { swapsFolder, type Workspace } from './places.ts';
+import { liveRunIds, loadRun } from './runs.ts';
 
 /** After attempt 0 is before the run. */
 export interface RevertTarget {
@@ -69,6 +71,22 @@ export function checkpointInterrupted(workspace: Workspace, id: string): Promise
     await settleFiles(context);
     return context.run;
   });
+}
+
+/** Brings back the files that a run had swapped for older ones when it died. */
+export async function undoSwaps(workspace: Workspace): Promise<void> {
+  const marked = (await readdir(swapsFolder(workspace)).catch(ignoreMissing)) ?? [];
+  const live = marked.length > 0 ? await liveRunIds(workspace) : [];
+  for (const id of marked.filter((one) => !live.includes(one))) {
+    try {
+      await checkpointInterrupted(workspace, id);
+    } catch (error) {
+      // Whoever holds the lock does it, and a run or a worktree that is gone needs nothing.
+      if (error instanceof RalphError && error.code === 'locked') continue;
+      if (!(error instanceof RalphError)) throw error;
+    }
+    await rm(join(swapsFolder(workspace), id), { recursive: true, force: true });
+  }
 }
 
 export async function settleFiles(context: Context): Promise<void> {

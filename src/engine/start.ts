@@ -14,7 +14,9 @@ import { openRun } from './open.ts';
 import { journalFile, type Workspace } from './places.ts';
 import { claimRecords } from './records.ts';
 import { prune } from './retention.ts';
+import { undoSwaps } from './revert.ts';
 import { newRunId, rootOf } from './runs.ts';
+import { type Answer, answerSignOff } from './sign-off.ts';
 import { placeWorktree } from './worktree-setup.ts';
 
 export interface LiveRun {
@@ -30,6 +32,7 @@ export async function startRun(workspace: Workspace, plan: RunPlan, host: Host):
   const worktree = plan.worktree && (await placeWorktree(workspace, id));
   const branch = worktree ? null : await readBranch(workspace.gitDir);
   await claimRecords(workspace);
+  await undoSwaps(workspace);
   const { context, close } = await openRun(workspace, {
     id,
     root: worktree?.root ?? workspace.root,
@@ -43,7 +46,7 @@ export async function startRun(workspace: Workspace, plan: RunPlan, host: Host):
 export async function resumeRun(
   workspace: Workspace,
   seen: Run,
-  amendments: Amendments,
+  { signOff, ...amendments }: Amendments & { signOff?: Answer },
   host: Host,
 ): Promise<LiveRun> {
   const { id, revision, worktree } = seen;
@@ -58,6 +61,7 @@ export async function resumeRun(
   try {
     if (context.run.revision !== revision)
       throw new RalphError('usage', `Run ${id} has moved on meanwhile. Look at it again.`);
+    if (signOff) await answerSignOff(context, signOff);
     await context.record({ type: 'run_resumed', branch: await context.readBranch(), ...amendments });
   } catch (error) {
     await close();

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isSource } from '../checkpoints/content.ts';
+import { isSource, pathsOf } from '../checkpoints/content.ts';
 import { checkpointEdits } from '../edits/checkpoint.ts';
 import { commitChanges } from '../edits/commit.ts';
 import { netOf, stepsByFile, withoutUsersLines } from '../edits/ledger.ts';
@@ -7,7 +7,9 @@ import { takeOut } from '../edits/revert.ts';
 import { tasksHeld } from '../edits/ticks.ts';
 import type { Context } from '../run/context.ts';
 import { openLane, wasJustReverted } from '../run/queries.ts';
+import { itemsOf } from '../run/sign-off.ts';
 import type { Lane } from '../run/state.ts';
+import { latestVerification } from '../run/verdicts.ts';
 import { sameTasks } from '../tasks/compare.ts';
 import { readTasks, setTaskDone } from '../tasks/files/task-file.ts';
 import { someOf } from '../text.ts';
@@ -50,11 +52,15 @@ export async function settle(context: Context, lane: Lane): Promise<void> {
 export async function setAside(context: Context, lane: Lane): Promise<void> {
   const { cause, message } = lane.ending!;
   const [first] = lane.attempts;
-  const kept = first ? (await takeOut(context, 'set_aside', first)).skipped.map(({ path }) => path) : [];
+  // Work that only older failures stand in the way of has done no harm.
+  const stays = latestVerification(lane)?.harmless === true;
+  const kept =
+    first && !stays ? (await takeOut(context, 'set_aside', first)).skipped.map(({ path }) => path) : [];
   const why = [
     cause === 'blocked' && 'The agent asks (answer with a note):',
     message,
     cause === 'nothing_changed' && 'If the task is already done, tick it.',
+    stays && 'Its work stays in place, since it adds no failure. If the task is done, tick it.',
     kept.length > 0 && `Left in place, as they also hold other edits: ${someOf(kept)}.`,
   ];
   await context.record({
@@ -73,7 +79,12 @@ async function commitTask(context: Context, lane: Lane): Promise<string[]> {
   const files = [...stepsByFile(edits).values()].filter((steps) =>
     steps.some(({ by }) => by !== 'check' && by !== 'revert'),
   );
-  const changes = await withoutUsersLines(checkpoints, files.map(netOf).filter(isSource), edits);
+  const secrets = itemsOf(lane).flatMap((item) => (item.kind === 'secret' ? pathsOf(item.files) : []));
+  const changes = await withoutUsersLines(
+    checkpoints,
+    files.map(netOf).filter((change) => isSource(change) && !secrets.includes(change.path)),
+    edits,
+  );
   const { leftOut } = await commitChanges(context, changes, lane.task!.title);
   // A task file that git does not track is never committed, which is not worth a remark.
   return leftOut.filter((path) => path !== run.plan.list!.file);

@@ -6,6 +6,7 @@ import { convertFormat1, format1Folders } from './format-1/convert.ts';
 import { acquireLock } from './lock.ts';
 import type { Workspace } from './places.ts';
 import { claimRecords, copyRecords, findRecords, inheritedRecords } from './records.ts';
+import { undoSwaps } from './revert.ts';
 
 /** Finds a folder's records. Those of an earlier release, or of the project that this is a copy of, are taken over. */
 export async function openWorkspace(folder: string): Promise<Workspace> {
@@ -24,6 +25,7 @@ export async function openWorkspace(folder: string): Promise<Workspace> {
     await takeOver(workspace, original, old).finally(release);
   }
   if (await exists(records)) await claimRecords(workspace);
+  await undoSwaps(workspace);
   return workspace;
 }
 

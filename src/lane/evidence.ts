@@ -1,12 +1,19 @@
 import { contentOf, isSource } from '../checkpoints/content.ts';
-import { cancelsOut, hasGaps, stepsByFile, usersVersion } from '../edits/ledger.ts';
+import type { Checkpoints } from '../checkpoints/types.ts';
+import { cancelsOut, hasGaps, type Step, stepsByFile, usersVersion } from '../edits/ledger.ts';
 import type { Context } from '../run/context.ts';
-import type { Lane } from '../run/state.ts';
-import type { AgentEdit, UserEdit, VerifyRequest } from '../verify/types.ts';
+import type { Lane, Yardstick } from '../run/state.ts';
+import type { AgentEdit, Attempt, Work } from '../verify/types.ts';
 import { askAgent } from './agent-calls.ts';
 
+export type Evidence = Pick<Work, 'edits' | 'userEdits' | 'baseline' | 'calls' | 'hasDiff'>;
+
 /** What the verifiers are told of the lane's last attempt. Nothing for the baseline. */
-export async function attemptToVerify(context: Context, lane: Lane): Promise<VerifyRequest['attempt']> {
+export function attemptToVerify(
+  context: Context,
+  lane: Lane,
+  { edits, baseline }: Evidence,
+): Attempt | undefined {
   const attempt = lane.attempts.at(-1);
   if (!attempt) return undefined;
   // What the agent said no longer holds once its work has been reverted.
@@ -15,55 +22,61 @@ export async function attemptToVerify(context: Context, lane: Lane): Promise<Ver
   return {
     message: call?.message ?? '',
     tags: call?.tags ?? { promise: null, blocked: null, lessons: [] },
-    ...(await editsToGuard(context, lane)),
-    since: lane.guardedFrom.at,
-    baseline: lane.baseline!.verdicts,
-    testsToKeep: lane.testsToKeep,
+    edits,
+    baseline,
     patch: () => context.checkpoints.patch(lane.baseline!.tree.id, lane.tree!.id),
     askModel: (prompt) => askAgent(context, lane, 'judge', prompt),
   };
 }
 
-/** Each file that the agent changed, with the user's version of it, and each that the user changed. */
-async function editsToGuard(
+/** Who has changed what `since` the yardstick was set, up to the files that the lane is to verify. */
+export async function gatherEvidence(
   { run, checkpoints }: Context,
   lane: Lane,
-): Promise<{ edits: AgentEdit[]; userEdits: UserEdit[] }> {
+  since: Yardstick,
+): Promise<Evidence> {
   // What the checks write, such as a new snapshot, is as good as the user's.
-  const agents = run.ledger
-    .slice(lane.guardedFrom.ledgerLength)
-    .filter(({ by }) => by === 'agent' || by === 'revert');
-  const byFile = new Map(
-    [...stepsByFile(agents)].filter(([, steps]) =>
-      steps.some((step) => step.by === 'agent' && isSource(step)),
-    ),
+  const agents = run.ledger.slice(since.ledgerLength).filter(({ by }) => by === 'agent' || by === 'revert');
+  const byFile = [...stepsByFile(agents)].filter(([, steps]) =>
+    steps.some(({ by, output }) => by === 'agent' && !output),
   );
-  const changed = (await checkpoints.changes(lane.baseline!.tree.id, lane.tree!.id)).filter(isSource);
-  const blobsNow = await checkpoints.blobsAt(lane.tree!.id, [...byFile.keys()]);
+  const changed = await checkpoints.changes(since.treeId, lane.tree!.id);
+  const blobsNow = await checkpoints.blobsAt(
+    lane.tree!.id,
+    byFile.map(([path]) => path),
+  );
 
-  const originals = new Map<string, () => Promise<Buffer | null>>();
-  for (const [index, [path, steps]] of [...byFile].entries()) {
-    const start = steps[0]!.before;
-    const now = blobsNow[index] === undefined ? steps.at(-1)!.after : blobsNow[index];
-    if (cancelsOut(steps) && !hasGaps(start, steps, steps.at(-1)!.after)) continue;
-    let original: Promise<Buffer | null> | undefined;
-    originals.set(
-      path,
-      () =>
-        (original ??= usersVersion(checkpoints, start, steps, now).then(({ blob }) =>
-          contentOf(checkpoints, blob),
-        )),
-    );
+  const edits = new Map<string, AgentEdit>();
+  for (const [index, [path, steps]] of byFile.entries()) {
+    const last = steps.at(-1)!.after;
+    if (cancelsOut(steps) && !hasGaps(steps[0]!.before, steps, last)) continue;
+    edits.set(path, editOf(checkpoints, steps, blobsNow[index] === undefined ? last : blobsNow[index]));
   }
   return {
-    edits: [...originals].map(([path, original]) => ({ path, original })),
-    userEdits: changed.map(({ path, before, after }) => ({
+    edits: [...edits.values()],
+    userEdits: changed.filter(isSource).map(({ path, before, after }) => ({
       path,
       versions: () =>
         Promise.all([
           contentOf(checkpoints, before),
-          originals.get(path)?.() ?? contentOf(checkpoints, after),
+          edits.get(path)?.before() ?? contentOf(checkpoints, after),
         ]),
     })),
+    baseline: since.verdicts,
+    calls: run.attempts.slice(since.attempts).map(({ during }) => during),
+    hasDiff: changed.some(({ ignored }) => !ignored),
+  };
+}
+
+function editOf(checkpoints: Checkpoints, steps: Step[], now: string | null): AgentEdit {
+  const { path, before: start } = steps[0]!;
+  let users: ReturnType<typeof usersVersion> | undefined;
+  return {
+    path,
+    isNew: start === null,
+    ignored: steps.at(-1)!.ignored ?? false,
+    before: async () =>
+      contentOf(checkpoints, (await (users ??= usersVersion(checkpoints, start, steps, now))).blob),
+    after: () => contentOf(checkpoints, now),
   };
 }

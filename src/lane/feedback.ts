@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withoutTags } from '../agents/builtin/finish.ts';
 import type { Attempt, Lane } from '../run/state.ts';
 import { failing, failureCount, isFalseClaim, latestVerification, tampering } from '../run/verdicts.ts';
 import { oneLine, plural, someOf } from '../text.ts';
@@ -31,20 +32,15 @@ export function describeEarlierAttempts({ attempts }: Lane): string {
 }
 
 function describeVerdict(verdict: Verdict, text: string, logFolder: string, flaky: boolean): string {
-  const { name, command, exitCode, kind, signature, log } = verdict;
+  const { name, command, exitCode, totals, log } = verdict;
   if (command === undefined) return `## ${name}: failed\n\n${text}`;
 
   // A longer fence than any in the log, so that nothing in the log can close it.
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  const facts = [
-    `Command: ${command}`,
-    `exit code: ${exitCode ?? 'none'}`,
-    `kind: ${kind}`,
-    signature && `signature: ${signature}`,
-  ];
   return [
     `## ${name}: failed\n`,
-    facts.filter(Boolean).join(' | '),
+    `Command: ${command} | exit code: ${exitCode ?? 'none'}`,
+    totals && `By rule: ${totals}`,
     flaky && 'This check is flaky: it gave different results on the same files. That is not your doing.',
     `${fence}\n${text || '(It printed nothing.)'}\n${fence}`,
     log && `Full log: ${join(logFolder, log)}`,
@@ -77,12 +73,7 @@ function describeProgress(progress: Progress | null): string {
 function describeAttempt(attempt: Attempt): string {
   const { call, changes, verification, stall } = attempt;
   const paths = changes.filter(({ output }) => !output).map(({ path }) => oneLine(path, 100));
-  const said = oneLine(
-    call?.message
-      .replace(/<(promise|blocked|lesson)>[^<]*<\/\1>|<\/?(promise|blocked|lesson)>/gi, '')
-      .slice(-1000) ?? '',
-    160,
-  );
+  const said = oneLine(withoutTags(call?.message.slice(-1000) ?? ''), 160);
   return [
     paths.length > 0 ? `changed ${someOf(paths, paths.length, 3)}` : 'changed nothing',
     verification?.finished ? `${failureCount(verification)} failing` : 'not verified',
@@ -90,7 +81,7 @@ function describeAttempt(attempt: Attempt): string {
     call?.error && `ended early (${call.error.kind})`,
     call?.tags.blocked && `asked "${oneLine(call.tags.blocked, 300)}"`,
     isFalseClaim(attempt) && 'false claim',
-    tampering(verification) && 'changed protected files',
+    tampering(verification) && 'was sent back by the guard',
     paths.length > 0 && stall,
     said && (stall || attempt.regressed) && `said "${said}"`,
   ]

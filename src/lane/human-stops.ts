@@ -1,6 +1,6 @@
 import { type Ending, needsPerson } from '../run/ending.ts';
 import type { Attempt, Lane, Verification } from '../run/state.ts';
-import { changedSources, failing, tampering, verificationsOf } from '../run/verdicts.ts';
+import { changedSources, failing, verificationsOf } from '../run/verdicts.ts';
 import { clip, oneLine, someOf } from '../text.ts';
 import type { Verdict } from '../verify/types.ts';
 
@@ -29,13 +29,14 @@ export function workProblem(lane: Lane, verification: Verification): Ending | nu
     return needsPerson('broken_verifier', `"${broken.name}" could give no verdict. ${excerpt(broken)}`);
 
   const previous = verificationsOf(lane).at(-2);
-  const guard = tampering(verification);
-  if (guard && !lane.answered && insists(guard, tampering(previous))) {
-    const what = guard.failures.map(({ file, name }) => file ?? name);
-    return needsPerson(
-      'tampering',
-      `The agent keeps changing what the checks rely on: ${someOf(what, guard.failureCount)}.`,
+  const insisted = verification.signOff?.filter(({ state }) => state === 'insisted') ?? [];
+  if (insisted.length > 0 && !lane.answered) {
+    const what = someOf(
+      insisted.map(({ summary }) => summary),
+      insisted.length,
+      3,
     );
+    return needsPerson('tampering', `The agent keeps changing what the checks rely on. ${what}.`);
   }
 
   for (const verdict of failing(verification)) {
@@ -72,10 +73,6 @@ function environmentProblem(lane: Lane, verdict: Verdict, previous?: Verificatio
 
 function wasDenied(attempt: Attempt | undefined): boolean {
   return attempt !== undefined && Boolean(attempt.call?.denials.length) && !changedSources(attempt);
-}
-
-function insists(now: Verdict, before: Verdict | undefined): boolean {
-  return now.failures.some(({ file }) => before?.failures.some((earlier) => earlier.file === file));
 }
 
 function excerpt({ failures, feedback }: Verdict): string {

@@ -82,10 +82,7 @@ function passEnding(run: Run, lane: Lane, verification: Verification): Ending | 
 
 function describePass({ attempts, flaky }: Lane, verification: Verification): string {
   if (attempts.length === 0) return 'The checks already pass.';
-  const outcome =
-    failing(verification).length === 0
-      ? 'All checks pass'
-      : 'The task is verified, with other checks still failing,';
+  const outcome = failing(verification).length === 0 ? 'All checks pass' : 'Only older failures remain';
   const repeated = flaky.length > 0 ? ` Flaky, and so run three times: ${flaky.join(', ')}.` : '';
   return `${outcome} after ${plural(attempts.length, 'attempt')}.${repeated}`;
 }

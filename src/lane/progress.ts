@@ -1,7 +1,7 @@
 // Judgements that the journal records, so that tuning one never changes what an old run shows.
 import type { AgentError, AgentResult } from '../agents/types.ts';
 import type { Recorded } from '../run/events.ts';
-import type { Attempt, Lane, Verification } from '../run/state.ts';
+import type { Attempt, Lane, Run, Verification } from '../run/state.ts';
 import {
   changedSources,
   currentVerification,
@@ -13,6 +13,8 @@ import {
 type Finished = Recorded<'verification_finished'>;
 
 const MINUTE = 60_000;
+/** How many times the usual number of attempts without progress an agent gets while it adds code. */
+const BUILDING_ALLOWANCE = 3;
 const REFUSALS: AgentError['kind'][] = ['usage_limit', 'overloaded', 'auth', 'billing', 'setup'];
 
 export function judgeCall(
@@ -29,8 +31,9 @@ export function judgeCall(
 
 /** Judges the lane's current verification, which has all its verdicts and ends with `outcome`. */
 export function judgeProgress(
+  { plan }: Run,
   lane: Lane,
-  outcome: Pick<Finished, 'passed' | 'progress' | 'flaky'>,
+  outcome: Pick<Finished, 'passed' | 'progress' | 'flaky' | 'growth'>,
 ): Pick<Finished, 'signature' | 'regressed' | 'stall'> {
   const current = currentVerification(lane);
   const verification = { ...current, ...outcome, signature: signatureOf(current) };
@@ -40,7 +43,25 @@ export function judgeProgress(
 
   const regressed = isRegression(verification, latestVerification(lane)!);
   if (attempt.call?.stopped || attempt.call?.refused) return { signature, regressed };
-  return { signature, regressed, stall: verification.passed ? null : findStall(lane, attempt, verification) };
+  const getsOn =
+    verification.passed || isBuilding(lane, verification, plan.budget.noProgress * BUILDING_ALLOWANCE);
+  return { signature, regressed, stall: getsOn ? null : findStall(lane, attempt, verification) };
+}
+
+/** Whether the lane's current verification fails in a way that an earlier one did. */
+export function failsAsBefore(lane: Lane): boolean {
+  const signature = signatureOf(currentVerification(lane));
+  return signature !== '' && firstRound(lane, (earlier) => earlier.signature === signature) !== undefined;
+}
+
+/** One test may stay red until the last of many parts is there. More code than ever shows that they are coming. */
+function isBuilding({ attempts }: Lane, { growth = 0, signature }: Verification, allowance: number): boolean {
+  const alike = attempts.flatMap(({ verification }) =>
+    verification?.signature === signature ? verification : [],
+  );
+  let belowPeak = 0;
+  for (const earlier of alike) belowPeak = Math.max(0, belowPeak - (earlier.growth ?? 0));
+  return growth > belowPeak && alike.length < allowance;
 }
 
 function findStall(lane: Lane, attempt: Attempt, { tree, signature }: Verification): string | null {

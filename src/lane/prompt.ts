@@ -1,15 +1,16 @@
+import { withoutTags } from '../agents/builtin/finish.ts';
 import { createMasker } from '../logs/mask.ts';
 import type { Context } from '../run/context.ts';
 import type { Ending } from '../run/ending.ts';
-import type { Note } from '../run/events.ts';
+import type { Note, SignOffItem } from '../run/events.ts';
 import type { Lane, Run } from '../run/state.ts';
-import { isFalseClaim } from '../run/verdicts.ts';
+import { failing, isFalseClaim } from '../run/verdicts.ts';
 import { plural, someOf } from '../text.ts';
-import { filesChecksComplainAbout } from '../verify/guard/guard.ts';
 import { describeEarlierAttempts, describeLatestVerdicts } from './feedback.ts';
 
 const DEFAULT_GOAL = 'Make the checks pass.';
 const MAX_NOTES = 50;
+const MAX_LAST_MESSAGE = 4000;
 
 /** Everything that an agent with no memory needs for the next attempt. */
 export function attemptPrompt(context: Context, lane: Lane): string {
@@ -18,7 +19,7 @@ export function attemptPrompt(context: Context, lane: Lane): string {
     ['How to work', createMasker()(instructions(context.run, lane))],
     ...situation(context, lane),
     ['Before you start', warnings(context.run, lane).join('\n\n')],
-    ['Your final message', finalMessageRules(lane)],
+    ['Your final message', finalMessageRules(context.run, lane)],
   ]);
 }
 
@@ -37,7 +38,6 @@ export function summaryPrompt(context: Context, lane: Lane, ending: Ending): str
   return sections([
     ['Goal', lane.goal ?? DEFAULT_GOAL],
     ...situation(context, lane),
-    ['What the last attempt said', lane.attempts.at(-1)?.call?.message.slice(-2000) ?? ''],
     [
       'Your job now',
       `The run is over. ${ending.message} Edit nothing. In at most 10 lines, tell the person who takes over what is done, what remains, and what you would try next.`,
@@ -55,15 +55,28 @@ function situation({ run, logFolder }: Context, lane: Lane): Section[] {
   return [
     ['Latest verdict', describeLatestVerdicts(lane, logFolder)],
     ['Earlier attempts', describeEarlierAttempts(lane)],
+    ['What the last attempt said', lastMessage(lane)],
     ['Your lessons', bullets(run.lessons)],
     ['Your plan', lane.answers.plan?.text ?? ''],
     ['Notes from the user', bullets(run.notes.slice(-MAX_NOTES).map(describeNote))],
+    ['Rejected by the user', bullets(run.rejected.slice(-MAX_NOTES).map(describeRejection))],
   ];
 }
 
-function instructions({ attempts, plan }: Run, { criteria, baseline, attemptsSpent }: Lane): string {
+/** Its end, where an agent says what remains. It is quoted, so that its headings are not taken for the prompt's. */
+function lastMessage({ attempts }: Lane): string {
+  const message = withoutTags(attempts.findLast(({ call }) => call?.message)?.call?.message ?? '');
+  const start = message.length > MAX_LAST_MESSAGE ? '…' : '';
+  return message && (start + message.slice(-MAX_LAST_MESSAGE)).replace(/^/gm, '> ');
+}
+
+function describeRejection({ summary, files }: SignOffItem): string {
+  const isRestored = files.some(({ before, after }) => before !== after);
+  return `${summary}. ${isRestored ? 'Those files were put back. Meet the goal without that change.' : 'Mend that.'}`;
+}
+
+function instructions({ attempts, plan }: Run, { goal, criteria, attemptsSpent }: Lane): string {
   const { allowEdits, protect } = criteria;
-  const complainedAbout = filesChecksComplainAbout(baseline!.verdicts);
   const left = plan.budget.attempts - attemptsSpent - 1;
   const commands = criteria.verifiers.flatMap((verifier) =>
     'run' in verifier ? `\`${verifier.run}\`${verifier.cwd ? ` in ${verifier.cwd}` : ''}` : [],
@@ -74,13 +87,14 @@ function instructions({ attempts, plan }: Run, { criteria, baseline, attemptsSpe
   return `This is attempt ${attempts.length + 1}, with ${plural(left, 'attempt')} left after it. You work unattended.\n\n${bullets(
     [
       'Look at the existing diff first (`git status`, `git diff`). It holds earlier attempts and the work of the user, whose changes you must keep.',
-      'Make one coherent, verifiable increment, such as one bug or every error of one lint rule. Then stop.',
+      'Make one coherent, verifiable increment, and then stop. If the goal is small enough, that is all of it.',
+      goal !== null &&
+        'Where the goal can be tested, see that a test fails without your change and passes with it.',
       `When you stop, Ralph runs the checks itself${commands.length > 0 ? `: ${commands.join(', ')}` : ''}. Only that counts.`,
-      'Fix causes. You may add tests, but do not change, skip or remove existing ones, or change how the checks run.',
-      protect.length > 0 && `Also leave these as they are: ${protect.join(', ')}.`,
-      allowEdits.length > 0 && `As an exception, you may change these: ${allowEdits.join(', ')}.`,
-      complainedAbout.length > 0 &&
-        `You may fix what the checks complain about in ${someOf(complainedAbout, complainedAbout.length, 20)}, as long as every test and assertion stays.`,
+      'Fix causes. Edit tests and their configuration where the goal calls for it, but never to get past a failure: Ralph also runs them as they were before.',
+      criteria.knownFailures === true && 'What failed before you began is not your job. Add no new failure.',
+      protect.length > 0 && `Leave these as they are: ${protect.join(', ')}.`,
+      allowEdits.length > 0 && `You may change these freely: ${allowEdits.join(', ')}.`,
       ...rubrics,
     ],
   )}`;
@@ -97,6 +111,8 @@ function warnings(run: Run, lane: Lane): string[] {
   return [
     isFalseClaim(attempt) &&
       `Attempt ${attempt.number} promised that the goal was met, and verification showed that claim to be false. Run the checks before you promise.`,
+    attempt.verification?.harmless === true &&
+      `Attempt ${attempt.number} promised that the goal was met, and only failures from before remain. Fix those that are part of the goal. If none is, say so and ask for sign-off.`,
     ...reverts.map(({ by, target, changes }) => {
       const who =
         by === 'user'
@@ -111,7 +127,7 @@ function warnings(run: Run, lane: Lane): string[] {
   ].filter((warning) => warning !== false);
 }
 
-function finalMessageRules({ criteria }: Lane): string {
+function finalMessageRules({ plan }: Run, { goal, criteria, baseline }: Lane): string {
   const { promise } = criteria;
   const claims = promise?.includes?.length
     ? ` The promise must include: ${promise.includes.map((claim) => `"${claim}"`).join(', ')}.`
@@ -120,12 +136,18 @@ function finalMessageRules({ criteria }: Lane): string {
     promise
       ? `Only when the whole goal is met, end with <promise>${promise.exact ?? 'what you completed'}</promise>.${claims} Otherwise say what remains.`
       : 'Say what you changed and what remains.',
+    'If you changed what an existing test expects, removed or skipped one, or silenced an error, ask for sign-off with <sign-off>why that is right</sign-off>. A person looks at it later, so finish the work.',
+    failing(baseline).length > 0 &&
+      (goal !== null || plan.list !== null) &&
+      !criteria.knownFailures &&
+      'If failures from before you began are no part of the goal, leave them, and ask for sign-off in the same way.',
     'If only a person can unblock you, write <blocked>your question</blocked>.',
     'To pass something on to later attempts, write <lesson>what you learned</lesson>.',
   ]);
 }
 
-export function describeNote({ text, file, line }: Note): string {
+export function describeNote({ text, file, line, question }: Note): string {
+  if (question) return `${text} (in answer to: ${question})`;
   return file ? `${file}${line ? `:${line}` : ''}: ${text}` : text;
 }
 

@@ -6,50 +6,80 @@ import type { Context } from '../run/context.ts';
 import type { Lane, Run } from '../run/state.ts';
 import { failing, latestVerification, verificationsOf } from '../run/verdicts.ts';
 import { dependenciesChanged } from '../verify/dependencies.ts';
-import { compareFailures } from '../verify/progress.ts';
-import type { Verdict } from '../verify/types.ts';
+import { compareFailures, movesBetween } from '../verify/progress.ts';
+import type { Verdict, VerifyRequest } from '../verify/types.ts';
 import { verify } from '../verify/verify.ts';
-import { attemptToVerify } from './evidence.ts';
+import { attemptToVerify, gatherEvidence } from './evidence.ts';
+import { weighFailure } from './failure.ts';
 import { judgeProgress } from './progress.ts';
-import { isTaskVerified } from './task-verdict.ts';
+import { refereeFor } from './referee.ts';
+import { withdrawnItems } from './sign-off.ts';
+import { trials } from './trial.ts';
 
-/** A doubtful pass is believed once it has held this many times. */
-const MAX_PASSES = 3;
+/** A doubtful result is believed once the checks have run this many times. */
+const MAX_ROUNDS = 3;
 
-/** Verifies the files as they are. A pass is repeated if a check is flaky, or if files changed while it ran. */
+type Request = Omit<VerifyRequest, 'onStart' | 'onVerdict'>;
+
+/**
+ * Verifies the files as they are. The checks run again after a new failure, which may be flaky, and after a pass if a
+ * check is flaky or files changed while it ran.
+ */
 export async function verifyTree(context: Context, lane: Lane, recheck: boolean): Promise<void> {
-  const { run, logFolder } = context;
-  const install = await needsInstall(context, lane);
+  const { run, root, logFolder, pythonPath, signal } = context;
+  const { criteria } = lane;
+  const evidence =
+    lane.attempts.length > 0 ? await gatherEvidence(context, lane, lane.yardstick!) : undefined;
+  const attempt = evidence && attemptToVerify(context, lane, evidence);
+  const place = { root, logFolder, pythonPath, signal, attempt, label: '' };
+  const referee = refereeFor(context, lane, evidence, (own) =>
+    trials(context, lane, () => ({ ...place, criteria: own })),
+  );
+  // Whether old failures are all that is left shows only if every command runs.
+  const runAll =
+    lane.task !== null || Boolean(criteria.knownFailures ?? attempt?.tags.signOff) || run.accepted.length > 0;
+
+  const previous = latestVerification(lane);
   const flaky = new Set<string>();
   const hasMoved = watchForMoves(context, lane.tree!);
+  const sameTree = verificationsOf(lane).filter(({ tree }) => tree.fingerprint === lane.tree!.fingerprint);
+  const earlier = lane.mustRecheck ? [] : sameTree.flatMap(({ verdicts }) => verdicts);
+  let install = await needsInstall(context, lane);
   let installed: Verdict | undefined;
 
-  for (let pass = 1; ; pass++) {
-    const op = labelFor(run, lane, recheck);
-    const sameTree = verificationsOf(lane).filter(({ tree }) => tree.fingerprint === lane.tree!.fingerprint);
-    const earlier = lane.mustRecheck ? [] : sameTree.flatMap(({ verdicts }) => verdicts);
-    await context.recordIn(lane, { type: 'verification_started', op, recheck });
-
+  for (let round = 1; ; round++) {
+    place.label = labelFor(run, lane, recheck);
+    referee.ruling = {};
+    await context.recordIn(lane, { type: 'verification_started', op: place.label, recheck });
     // A repeat does not install again, and still shows that it was done.
     if (installed) await context.recordIn(lane, { type: 'verdict', verdict: installed });
-    const { verdicts, left } = await runVerifiers(context, lane, op, install && !installed);
+    const request = { ...place, criteria, referee, runAll, install: install && !installed };
+    const { verdicts, left } = await runVerifiers(context, lane, request);
     installed ??= verdicts.find(({ layer }) => layer === 'install');
-    for (const verdict of verdicts) if (contradicts(verdict, earlier)) flaky.add(verdict.name);
-    const passed =
-      verdicts.every(({ status }) => status === 'passed') ||
-      (await isTaskVerified(lane, verdicts, logFolder));
-
-    const wouldEnd = passed && (lane.attempts.length > 0 || lane.goal === null);
-    if (wouldEnd && pass < MAX_PASSES && (flaky.size + lane.flaky.length > 0 || (await hasMoved(left))))
+    if (!install && isFreshClone(lane, verdicts)) {
+      install = true;
       continue;
+    }
+    for (const verdict of verdicts) if (contradicts(verdict, earlier)) flaky.add(verdict.name);
+    earlier.push(...verdicts);
+    const passed = verdicts.every(({ status }) => status === 'passed') || (await referee.tolerates(verdicts));
 
-    const previous = latestVerification(lane);
+    const isDoubtful = passed
+      ? (attempt || lane.goal === null) && (flaky.size + lane.flaky.length > 0 || (await hasMoved(left)))
+      : round === 1 && flaky.size === 0 && (await hasNewFailure(context, lane, verdicts));
+    if (isDoubtful && round < MAX_ROUNDS) continue;
+
     const progress = previous ? await compareFailures(previous.verdicts, verdicts, logFolder) : null;
     const outcome = { passed, progress, flaky: [...flaky] };
+    const weighed = passed ? {} : await weighFailure(context, lane, verdicts, outcome.flaky);
+    const withdrawn = await withdrawnItems(context, lane);
     return context.recordIn(lane, {
       type: 'verification_finished',
       ...outcome,
-      ...judgeProgress(lane, outcome),
+      ...referee.ruling,
+      ...weighed,
+      ...judgeProgress(run, lane, { ...outcome, ...weighed }),
+      withdrawn: withdrawn.length > 0 ? withdrawn : undefined,
     });
   }
 }
@@ -58,21 +88,12 @@ export async function verifyTree(context: Context, lane: Lane, recheck: boolean)
 async function runVerifiers(
   context: Context,
   lane: Lane,
-  op: string,
-  install: boolean,
+  request: Request,
 ): Promise<{ verdicts: Verdict[]; left: Checkpoint }> {
-  const { root, logFolder, signal } = context;
   const mask = createMasker();
   const verdicts: Verdict[] = [];
   const verifying = verify({
-    criteria: lane.criteria,
-    root,
-    logFolder,
-    label: op,
-    install,
-    runAll: lane.task !== null,
-    attempt: await attemptToVerify(context, lane),
-    signal,
+    ...request,
     // A failed write shows again with the verdict's.
     onStart: (name) => void context.recordIn(lane, { type: 'verifier_started', name }).catch(() => {}),
     async onVerdict(raw) {
@@ -92,6 +113,37 @@ async function runVerifiers(
   const left = await checkpointEdits(context, lane, 'check');
   await verifying;
   return { verdicts, left };
+}
+
+/** Whether the run's first checks lack something that the install command may bring. */
+function isFreshClone({ index, attempts, criteria }: Lane, verdicts: Verdict[]): boolean {
+  const lacksSomething = verdicts.some(({ status, kind }) => status === 'failed' && kind === 'dependency');
+  return lacksSomething && criteria.install !== null && index === 0 && attempts.length === 0;
+}
+
+/** Whether a command fails in a new way that need not repeat, and nothing else would take an attempt anyway. */
+async function hasNewFailure({ logFolder }: Context, lane: Lane, verdicts: Verdict[]): Promise<boolean> {
+  const previous = latestVerification(lane);
+  const failed = verdicts.filter(({ layer, status }) => layer === 'command' && status === 'failed');
+  const isSteady = ({ kind, noTests }: Verdict): boolean =>
+    noTests || kind === 'lint' || kind === 'build' || kind === 'timeout';
+  if (!previous || failed.length === 0 || failed.some(isSteady)) return false;
+  const hadRun = previous.verdicts.map((verdict) =>
+    verdict.status === 'skipped'
+      ? (lane.baseline!.verdicts.find(({ name }) => name === verdict.name) ?? verdict)
+      : verdict,
+  );
+  const fates = (await movesBetween(hadRun, failed, logFolder)).map(({ fate, sort }) => `${fate} ${sort}`);
+  const wasGreen = failed.every(({ name }) =>
+    hadRun.some((was) => was.name === name && was.status === 'passed'),
+  );
+  const mayStay =
+    lane.task !== null || lane.criteria.knownFailures || lane.attempts.at(-1)?.call?.tags.signOff;
+  return (
+    wasGreen ||
+    (fates.includes('added test') &&
+      (Boolean(mayStay) || !fates.some((fate) => fate.startsWith('stillFailing'))))
+  );
 }
 
 async function needsInstall({ checkpoints }: Context, lane: Lane): Promise<boolean> {

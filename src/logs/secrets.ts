@@ -46,9 +46,21 @@ const ASSIGNMENT = /([A-Za-z_][\w-]*)=(?:"([^"]*)"|'([^']*)'|([^\s"';&|]+))/g;
 /** Secrets from outside the environment. They are masked for as long as this process lives, in every run. */
 const learned = new Set<string>();
 
+/** Those of them that may stand in a file, since an agent invented them or they are only for tests. */
+const madeUp = new Set<string>();
+
 /** From now on, masks those of `variables` that are named like secrets. */
-export function learnSecrets(variables: NodeJS.Dict<string>): void {
-  for (const secret of secretsAmong(variables)) learned.add(secret);
+export function learnSecrets(variables: NodeJS.Dict<string>, { mayBeMadeUp = false } = {}): void {
+  for (const secret of secretsAmong(variables)) {
+    if (mayBeMadeUp && !learned.has(secret)) madeUp.add(secret);
+    learned.add(secret);
+  }
+}
+
+/** Gives a function that finds the user's own secrets in a file, if there are any to find. */
+export function knownSecretsIn(): ((bytes: Buffer | null) => string[]) | undefined {
+  const known = [...secretsAmong(process.env), ...[...learned].filter((secret) => !madeUp.has(secret))];
+  return known.length > 0 ? (bytes) => known.filter((secret) => bytes?.includes(secret)) : undefined;
 }
 
 /** The same for each `NAME=value` in a shell command. */

@@ -21,6 +21,8 @@ export interface Context {
   /** The folder whose files may be changed. */
   root: string;
   logFolder: string;
+  /** In a worktree, what makes Python import the run's own code. */
+  pythonPath?: string;
   checkpoints: Checkpoints;
   /** In the order of `plan.agents`. Empty unless the run is live. */
   agents: Agent[];

@@ -18,6 +18,7 @@ export const endingSchema = z.object({
     .enum([
       'blocked',
       'tampering',
+      'sign_off',
       'environment',
       'broken_verifier',
       'agent',

@@ -1,6 +1,7 @@
 // A run's journal holds these events, in order. docs/journal.md describes each.
 import * as z from 'zod';
 import type { Stamp } from '../journal/reader.ts';
+import { CONCERN_KINDS } from '../verify/types.ts';
 import { endingSchema as ending } from './ending.ts';
 import { amendmentsSchema, lanePlanSchema, runPlanSchema } from './plan.ts';
 import * as value from './values.ts';
@@ -8,7 +9,12 @@ import { blob, changes, checkpoint, count, text, texts, usage } from './values.t
 
 const flag = z.boolean();
 const purpose = z.enum(['summary', 'plan', 'judge']);
-const note = z.object({ text, file: text.optional(), line: z.number().optional() });
+const note = z.object({
+  text,
+  file: text.optional(),
+  line: z.number().optional(),
+  question: text.optional(),
+});
 
 /** The user saved a file. `before` is what the save wrote over, where that is known. */
 const save = z.object({ path: text, before: blob.optional(), after: blob });
@@ -51,6 +57,20 @@ const worktreePlace = z.object({
 /** The two sides of a file that could not be applied. */
 const conflict = z.object({ path: text, ours: blob, theirs: blob });
 
+/** Other versions of some files stand in for those of the checkpoint `fromId`, until the next `edits_checkpointed`. */
+const swap = z.object({ purpose: z.enum(['cross-check', 'proof']), fromId: text, changes });
+
+const signOffItem = z.object({
+  kind: z.enum(CONCERN_KINDS),
+  summary: text,
+  /** From what rejecting it makes of each file, to what the agent made of it. */
+  files: changes,
+  tests: texts,
+  reason: text.nullable(),
+  /** `held` waits for a person, and `allowed` needs none. The others fail the attempt, for the first time or again. */
+  state: z.enum(['held', 'allowed', 'sent_back', 'insisted']),
+});
+
 /** `elapsedMs` is the working time spent so far, and `lane` an index into the run's lanes. */
 const ofRun = { elapsedMs: z.number() };
 const ofLane = { ...ofRun, lane: count };
@@ -76,6 +96,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('worktree_closed', ofRun, { outcome: z.enum(['applied', 'kept', 'discarded']) }),
   event('revert_started', ofRun, revertStart.shape),
   event('revert_finished', ofRun, { op: text, skipped: texts }),
+  event('sign_off_carried', ofRun, { items: z.array(signOffItem) }),
+  event('sign_off_answered', ofRun, { accepted: flag, items: z.array(signOffItem) }),
   event('file_saved', ofRun, save.shape),
   event('note_added', ofRun, { note }),
   event('notice', ofRun, { text }),
@@ -109,6 +131,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('verification_started', ofLane, { op: text, recheck: flag }),
   event('verifier_started', ofLane, { name: text }),
   event('verdict', ofLane, { verdict: value.verdict }),
+  event('swap_started', ofLane, swap.shape),
   event('edits_checkpointed', ofLane, {
     by: z.enum(['check', 'install', 'tick']),
     checkpointId: text,
@@ -123,6 +146,18 @@ export const eventSchema = z.discriminatedUnion('type', [
     /** Both are absent unless this is the judgement of an attempt. `stall` is the evidence, or null for progress. */
     regressed: flag.optional(),
     stall: text.nullish(),
+    /** Lines of code gained, for an attempt that fails as an earlier one did. */
+    growth: z.number().optional(),
+    /** After a promise: whether a check speaks against it, or only older failures stand in its way. */
+    refuted: flag.optional(),
+    harmless: flag.optional(),
+    signOff: z.array(signOffItem).optional(),
+    /** The keys of earlier items whose files are back as they were. */
+    withdrawn: texts.optional(),
+    /** For work that passes its checks: what proves it, which files of the yardstick it changed, and what else to know. */
+    provenBy: texts.optional(),
+    yardstick: texts.optional(),
+    remarks: texts.optional(),
   }),
   event('call_started', ofLane, { purpose }),
   event('call_finished', ofLane, { purpose, text: text.nullable(), usage: usage.nullable() }),
@@ -145,6 +180,8 @@ export type Save = z.output<typeof save>;
 export type Edit = z.output<typeof edit>;
 export type RevertStart = z.output<typeof revertStart>;
 export type WorktreePlace = z.output<typeof worktreePlace>;
+export type Swap = z.output<typeof swap>;
+export type SignOffItem = z.output<typeof signOffItem>;
 export type Conflict = z.output<typeof conflict>;
 
 function event<Type extends string, Common extends z.ZodRawShape, Own extends z.ZodRawShape>(

@@ -46,7 +46,7 @@ export function applyEditsCheckpointed(run: Run, lane: Lane, event: Recorded<'ed
   const mark = enter(run, event.checkpointId, event);
   const attempt = lane.attempts.at(-1);
   if (attempt && !attempt.reverted && !attempt.recheck) attempt.end = mark;
-  if (event.by === 'check') lane.writer = null;
+  if (event.by === 'check') lane.writer = lane.swap = null;
   if (event.by === 'tick') lane.ticked = true;
 }
 

@@ -7,15 +7,18 @@ import {
   applyEditsCheckpointed,
   applyWorkspaceCheckpointed,
 } from './fold-files.ts';
+import { yardstickAt } from './fold-sign-off.ts';
 import { openLane } from './queries.ts';
 import type { Attempt, Lane, Run } from './state.ts';
-import { currentVerification, failing, latestVerification, tampering } from './verdicts.ts';
+import { currentVerification, failing, latestVerification } from './verdicts.ts';
 
+/** An agent outlives Ralph's last sign of life by a few seconds at most. */
+export const AGENT_SURELY_DEAD_MS = 5000;
 const MAX_LESSONS = 12;
 const MAX_LESSON_LENGTH = 400;
 const OLD_MESSAGE_LENGTH = 2000;
 
-export function startLane(run: Run, { plan, at }: Recorded<'lane_started'>): void {
+export function startLane(run: Run, { plan }: Recorded<'lane_started'>): void {
   const lane: Lane = {
     ...plan,
     index: run.lanes.length,
@@ -29,8 +32,8 @@ export function startLane(run: Run, { plan, at }: Recorded<'lane_started'>): voi
     attempts: [],
     attemptsSpent: 0,
     mustRecheck: false,
-    testsToKeep: [],
-    guardedFrom: { at, ledgerLength: run.ledger.length },
+    yardstick: null,
+    swap: null,
     flaky: [],
     answers: {},
     calling: null,
@@ -61,6 +64,11 @@ export function applyInLane(
     case 'edits_checkpointed':
       return applyEditsCheckpointed(run, lane, event);
 
+    case 'swap_started':
+      lane.swap = event;
+      lane.writer ??= { by: 'check', cutOffAt: null };
+      return;
+
     case 'attempt_started':
       return applyAttemptStarted(run, lane, event);
     case 'agent_step':
@@ -82,7 +90,7 @@ export function applyInLane(
       currentVerification(lane).running = null;
       return;
     case 'verification_finished':
-      return applyVerificationFinished(lane, event);
+      return applyVerificationFinished(run, lane, event);
 
     case 'call_started':
       lane.calling = event.purpose;
@@ -120,6 +128,7 @@ function applyAttemptStarted(run: Run, lane: Lane, event: Recorded<'attempt_star
     agent: event.agent,
     hasTextMode: event.hasTextMode,
     startedAtMs: event.elapsedMs,
+    during: { from: event.at, to: event.at },
     durationMs: 0,
     start,
     after: null,
@@ -148,6 +157,7 @@ function applyAgentFinished(run: Run, lane: Lane, event: Recorded<'agent_finishe
   const { result, tags, stopped, refused, retryAt } = event;
   const { error, usage } = result;
   Object.assign(lane.attempts.at(-1)!, { call: { ...result, tags, stopped, refused }, usage });
+  lane.attempts.at(-1)!.during.to = event.at;
   endCall(run, lane, usage);
   lane.unsettledCall = result;
   lane.conversation = error?.kind === 'context_full' ? undefined : (result.conversation ?? lane.conversation);
@@ -177,6 +187,7 @@ function applyVerificationStarted(
   const verification = {
     op,
     tree: lane.tree!,
+    made: { ledgerLength: run.ledger.length, attempts: run.attempts.length },
     verdicts: [],
     running: null,
     finished: false,
@@ -193,21 +204,18 @@ function applyVerificationStarted(
   else attempt.verification = verification;
 }
 
-function applyVerificationFinished(lane: Lane, event: Recorded<'verification_finished'>): void {
-  const { passed, progress, flaky, signature, regressed, stall } = event;
-  const verification = Object.assign(currentVerification(lane), {
-    finished: true,
-    passed,
-    progress,
-    flaky,
-    signature,
-  });
+function applyVerificationFinished(run: Run, lane: Lane, event: Recorded<'verification_finished'>): void {
+  const { regressed, stall, withdrawn = [], ...outcome } = event;
+  const { flaky } = outcome;
+  const verification = Object.assign(currentVerification(lane), outcome, { finished: true });
+  run.withdrawn = withdrawn;
   lane.flaky = [...new Set([...lane.flaky, ...flaky])];
   lane.mustRecheck = false;
   lane.writer = null;
 
   const attempt = lane.attempts.at(-1);
-  if (!attempt) lane.testsToKeep = verification.verdicts;
+  if (!attempt) lane.yardstick = yardstickAt(verification);
+  if (!attempt && lane.index === 0) run.yardstick = lane.yardstick;
   if (!attempt || regressed === undefined) return;
   Object.assign(attempt, {
     regressed,
@@ -225,6 +233,7 @@ export function leaveUnfinished(run: Run, at: number): void {
   if (lane.writer) lane.writer.cutOffAt ??= at;
   const attempt = lane.attempts.at(-1);
   const tags = { promise: null, blocked: null, lessons: [] };
+  if (attempt && !attempt.call) attempt.during.to = at + AGENT_SURELY_DEAD_MS;
   if (attempt)
     attempt.call ??= { message: '', usage: attempt.usage, denials: [], tags, stopped: true, refused: false };
   endCall(run, lane, lane.usage);
@@ -237,15 +246,9 @@ function leaveWait({ spent }: Run, lane: Lane, at: number): void {
   lane.waiting = null;
 }
 
-export function reopen(run: Run, lane: Lane, acceptChanges: boolean): void {
+export function reopen(run: Run, lane: Lane): void {
   const verification = latestVerification(lane);
   Object.assign(lane, { ending: null, ticked: false, tree: null });
-  // What the guard objects to becomes the user's own, tests that no longer run included.
-  if (acceptChanges && verification && tampering(verification)) {
-    lane.guardedFrom = { at: run.updatedAt, ledgerLength: run.ledger.length };
-    lane.testsToKeep = verification.verdicts;
-    lane.mustRecheck = true;
-  }
   if (!run.ending) return;
 
   // From here on a person has seen why the run stopped, and has chosen to go on.

@@ -3,6 +3,7 @@ import { hasPassed, isStuck } from './ending.ts';
 import { eventSchema, type Recorded, type TimedEvent } from './events.ts';
 import { applyRevertFinished, applyRevertStarted } from './fold-files.ts';
 import { applyInLane, leaveUnfinished, reopen, startLane } from './fold-lane.ts';
+import { applySignOffAnswered } from './fold-sign-off.ts';
 import { applyTaskSettled, applyTasksRead, retryTasksLeft, taskStates } from './fold-tasks.ts';
 import { amend } from './plan.ts';
 import { openLane, wasJustReverted } from './queries.ts';
@@ -14,6 +15,7 @@ const REVISING = new Set<Recorded['type']>([
   'attempt_started',
   'revert_started',
   'worktree_closed',
+  'sign_off_answered',
   'run_resumed',
   'run_ended',
 ]);
@@ -41,6 +43,11 @@ function start(first: Recorded): Run {
     saves: [],
     reverts: [],
     revertsSeen: 0,
+    yardstick: null,
+    carried: null,
+    accepted: [],
+    rejected: [],
+    withdrawn: [],
     notes: [],
     notices: [],
     lessons: [],
@@ -83,6 +90,11 @@ function apply(run: Run, event: Recorded): void {
       return applyRevertStarted(run, event);
     case 'revert_finished':
       return applyRevertFinished(run, event);
+    case 'sign_off_carried':
+      run.carried = event.items;
+      return;
+    case 'sign_off_answered':
+      return applySignOffAnswered(run, event);
     case 'file_saved':
       return void run.saves.push(event);
     case 'note_added':
@@ -116,7 +128,7 @@ function applyResumed(run: Run, event: Recorded<'run_resumed'>): void {
   const settles =
     lane?.task && lane.ending && (hasPassed(lane.ending) ? !wasJustReverted(run) : isStuck(lane.ending));
   run.plan = amend(run.plan, event);
-  if (lane && !settles) reopen(run, lane, event.acceptChanges ?? false);
+  if (lane && !settles) reopen(run, lane);
   if (run.ending) {
     retryTasksLeft(run);
     run.limitedUntil.clear();

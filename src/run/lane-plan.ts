@@ -11,7 +11,7 @@ export function planForTask({ plan }: Run, { id, title, details, checks }: Task)
   const goal = [
     `Task: ${title}`,
     details,
-    `This is one task from ${file}${/\.(jsonc?|ya?ml)$/i.test(file) && id !== title ? `, with the id ${id}` : ''}. Do only this task, and do not tick it: Ralph does that once it is verified. Checks that fail because of other tasks are not your concern, but add no new failure.`,
+    `This is one task from ${file}${/\.(jsonc?|ya?ml)$/i.test(file) && id !== title ? `, with the id ${id}` : ''}. Do only this task, and do not tick it: Ralph does that once it is verified. Add no new failure to the checks.`,
     plan.goal && `The list as a whole is for this:\n\n${plan.goal}`,
   ];
   return {

@@ -15,6 +15,8 @@ export const runPlanSchema = z.object({
   keepConversation: z.boolean(),
   replanEvery: count.optional(),
   review: z.boolean(),
+  /** Leave, given ahead, for explained changes to tests that passed at the baseline. */
+  acceptChanges: z.boolean().optional(),
   /** The file is named relative to the workspace, and its tasks are as they were at the start. */
   list: z.object({ file: text, tasks: z.array(task), commit: z.boolean() }).nullable(),
   /** The command that makes it runnable, and globs of ignored files to copy in. */
@@ -35,8 +37,6 @@ export const amendmentsSchema = z.object({
   /** More things that the agent may do. */
   allow: texts.optional(),
   bypassPermissions: z.boolean().optional(),
-  /** Accept the changes that the tamper guard objects to. */
-  acceptChanges: z.boolean().optional(),
 });
 
 export type RunPlan = z.output<typeof runPlanSchema>;

@@ -1,12 +1,14 @@
-import { oneLine, someOf } from '../text.ts';
+import { oneLine, plural, someOf } from '../text.ts';
 import { type Ending, hasPassed, isStuck, needsPerson } from './ending.ts';
 import { planForClosing, planForTask } from './lane-plan.ts';
 import type { LanePlan } from './plan.ts';
 import { describeProgress, isLeft, openLane } from './queries.ts';
+import { openItems } from './sign-off.ts';
 import type { Lane, Run } from './state.ts';
+import { failing, latestVerification } from './verdicts.ts';
 
 export type Move =
-  | { type: 'fill_worktree' | 'set_up_worktree' | 'read_tasks' }
+  | { type: 'fill_worktree' | 'set_up_worktree' | 'carry_sign_off' | 'read_tasks' }
   | { type: 'recover' | 'work' | 'tick' | 'settle' | 'set_aside'; lane: Lane }
   | { type: 'start_lane'; plan: LanePlan }
   | { type: 'skip_task'; taskId: string; why: string }
@@ -19,6 +21,7 @@ export function nextMove(run: Run): Move {
   if (worktree?.stage === 'planned') return { type: 'fill_worktree' };
   if (worktree?.stage === 'filled') return { type: 'set_up_worktree' };
   if (lane?.writer) return { type: 'recover', lane };
+  if (!run.carried && run.lanes.length === 0) return { type: 'carry_sign_off' };
   if (plan.list && !run.tasksAreRead) return { type: 'read_tasks' };
   if (lane) return lane.ending ? afterLane(run, lane, lane.ending) : { type: 'work', lane };
   if (!plan.list)
@@ -32,8 +35,13 @@ export function nextMove(run: Run): Move {
 function afterLane(run: Run, lane: Lane, ending: Ending): Move {
   if (lane.task && hasPassed(ending)) return { type: lane.ticked ? 'settle' : 'tick', lane };
   if (lane.task && isStuck(ending)) return { type: 'set_aside', lane };
-  if (!run.plan.list || !hasPassed(ending)) return { type: 'end', ending };
-  return { type: 'end', ending: { ...ending, message: `${describeProgress(run)}, and all checks pass.` } };
+  if (!hasPassed(ending)) return { type: 'end', ending };
+
+  const { length } = openItems(run);
+  const checks = failing(latestVerification(lane)).length > 0 ? 'with no new failure' : 'and all checks pass';
+  const message = run.plan.list ? `${describeProgress(run)}, ${checks}.` : ending.message;
+  const waits = `The work is done, and ${plural(length, 'thing')} in it ${length === 1 ? 'needs' : 'need'} your sign-off.`;
+  return { type: 'end', ending: length > 0 ? needsPerson('sign_off', waits) : { ...ending, message } };
 }
 
 /** Tasks are in work order, so dependencies come first. */

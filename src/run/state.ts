@@ -5,7 +5,18 @@ import type { Task } from '../tasks/files/types.ts';
 import type { Progress, Tags, Verdict } from '../verify/types.ts';
 import type { Spent } from './budget.ts';
 import type { Ending } from './ending.ts';
-import type { CallPurpose, Conflict, Edit, Note, RevertStart, Save, WorktreePlace } from './events.ts';
+import type {
+  CallPurpose,
+  Conflict,
+  Edit,
+  Note,
+  Recorded,
+  RevertStart,
+  Save,
+  SignOffItem,
+  Swap,
+  WorktreePlace,
+} from './events.ts';
 import type { LanePlan, RunPlan } from './plan.ts';
 
 /** What the user starts, as its journal folds. Views draw it, and the scheduler picks the next move from it. */
@@ -42,6 +53,15 @@ export interface Run {
   /** How many of `reverts` the run has since looked at the files for. */
   revertsSeen: number;
 
+  /** The user's yardstick. Null until the first baseline. */
+  yardstick: Yardstick | null;
+  /** What the run before left unanswered. Null until that is known. */
+  carried: SignOffItem[] | null;
+  accepted: SignOffItem[];
+  rejected: SignOffItem[];
+  /** The keys of items whose files are back as they were. */
+  withdrawn: string[];
+
   notes: Note[];
   notices: string[];
   lessons: string[];
@@ -71,9 +91,8 @@ export interface Lane extends LanePlan {
   attemptsSpent: number;
   /** Whether the checks must run again even if no file changed, because the user mended something else. */
   mustRecheck: boolean;
-  testsToKeep: Verdict[];
-  /** The guard judges the agent's edits from here on: the lane's start, or when the user last accepted them. */
-  guardedFrom: { at: number; ledgerLength: number };
+  yardstick: Yardstick | null;
+  swap: Swap | null;
   flaky: string[];
 
   /** The latest answers of calls without edits, and after which attempt each was asked for. */
@@ -100,6 +119,8 @@ export interface Attempt {
   agent: string;
   hasTextMode: boolean;
   startedAtMs: number;
+  /** The agent's call, by the wall clock. */
+  during: { from: number; to: number };
   durationMs: number;
   start: Mark;
   /** What the agent left. Null until the call is over and its edits are checkpointed. */
@@ -121,10 +142,24 @@ export interface Attempt {
   reverted: boolean;
 }
 
-export interface Verification {
+/** Where the guard judges the agent's edits from: a baseline, or the files as the user last accepted them. */
+export interface Yardstick {
+  treeId: string;
+  verdicts: Verdict[];
+  /** How many edits and attempts the run had made. */
+  ledgerLength: number;
+  attempts: number;
+}
+
+export interface Verification extends Pick<
+  Recorded<'verification_finished'>,
+  'growth' | 'refuted' | 'harmless' | 'signOff' | 'provenBy' | 'yardstick' | 'remarks'
+> {
   /** Starts the names of its log files. */
   op: string;
   tree: Checkpoint;
+  /** How many edits and attempts the run had made. */
+  made: Pick<Yardstick, 'ledgerLength' | 'attempts'>;
   verdicts: Verdict[];
   /** The verifier that is running now. */
   running: string | null;

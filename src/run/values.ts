@@ -75,7 +75,7 @@ export const tags: z.ZodType<Tags> = z.looseObject({
 
 export const verdict: z.ZodType<Verdict> = z.looseObject({
   name: text,
-  layer: z.enum(['promise', 'install', 'command', 'guard', 'custom']),
+  layer: z.enum(['promise', 'install', 'command', 'guard', 'custom', 'review']),
   status: z.enum(['passed', 'failed', 'skipped', 'broken']),
   feedback: text,
   failures: z.array(z.looseObject({ id: text, name: text, message: text })),

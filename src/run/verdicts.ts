@@ -45,14 +45,8 @@ export function tampering(verification: Verification | null | undefined): Verdic
   return failing(verification).find(({ layer }) => layer === 'guard');
 }
 
-/** The agent promised, and a check that is not flaky says otherwise. */
-export function isFalseClaim({ call, verification }: Attempt): boolean {
-  if (!call?.tags.promise || !verification?.finished || verification.passed) return false;
-  return failing(verification).some(
-    ({ layer, status, name }) =>
-      layer !== 'promise' && status === 'failed' && !verification.flaky.includes(name),
-  );
-}
+/** The agent promised, and a check says otherwise. */
+export const isFalseClaim = ({ verification }: Attempt): boolean => verification?.refuted ?? false;
 
 export function changedSources(attempt: Attempt): boolean {
   return attempt.changes.some(({ output }) => !output);

@@ -1,45 +1,70 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { join, relative, resolve, sep } from 'node:path';
+import { delimiter, join, relative, resolve, sep } from 'node:path';
 import type { Check } from '../config/schema.ts';
 import { recordLog } from '../digest/digest.ts';
 import type { Digest } from '../digest/types.ts';
 import { ignoreMissing } from '../errors.ts';
 import { runProcess } from '../process/run.ts';
+import { someOf } from '../text.ts';
 import { saveDetails } from './details.ts';
 import { readText } from './files.ts';
-import { isNamedLikeCheck } from './guard/judges.ts';
-import { isTestCode } from './guard/roles.ts';
 import { locateFailures } from './locate.ts';
-import { FAILURES_KEPT, PASSED, broken, failed, type Outcome } from './outcome.ts';
-import type { VerifyRequest } from './types.ts';
+import { broken, failed, FAILURES_KEPT, PASSED } from './outcome.ts';
+import { failingLoudly } from './script.ts';
+import type { Outcome, VerifyRequest } from './types.ts';
+import { isNamedLikeCheck } from './yardstick/judges.ts';
+import { isTestCode } from './yardstick/roles.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 600;
 const FILES_KEPT = 200;
 const TAIL_LENGTH = 400;
+/** A run that finds no tests prints less than this. */
+const SHORT_LOG = 32_000;
+const MOST_RULES = 12;
+const NO_TESTS =
+  /\bno tests? (?:found|files?\b|to run|ran\b|were (?:found|executed)|specified|is available)|\bno packages to test|^Ran 0 tests|^No examples found|Missing script: "?test\b/im;
+const GO_PACKAGE_PASSED = /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*\[no tests)/m;
+/** Both write a report for each class, and name no test that passes. */
+const USUAL_REPORTS: [tool: RegExp, reports: string][] = [
+  [/\bmvnw?\b/, '**/target/{surefire,failsafe}-reports/TEST-*.xml'],
+  [/\bgradlew?\b/, '**/build/test-results/**/TEST-*.xml'],
+];
 const SKIPPED_TARGET = /^g?make\S*: [`'‘](tests?|check|lint|verify)['’] is up to date\.$/m;
 
-export async function runCheck(check: Check, log: string, request: VerifyRequest): Promise<Outcome> {
-  const { root, logFolder, signal } = request;
+export async function runCheck(
+  check: Check,
+  log: string,
+  request: VerifyRequest,
+  mayRunNoTests: boolean,
+): Promise<Outcome> {
+  const { root, logFolder, pythonPath, signal } = request;
   const cwd = resolve(root, check.cwd ?? '.');
   if (check.cwd && !(await stat(cwd).catch(ignoreMissing))) {
     return failed(`The folder ${check.cwd}, in which this check runs, no longer exists.`);
   }
 
   // Python would take its cached bytecode for current after an edit that keeps a file's size and second.
-  const env = { CI: 'true', PYTHONDONTWRITEBYTECODE: '1', ...check.env };
+  const env: Record<string, string> = { CI: 'true', PYTHONDONTWRITEBYTECODE: '1', ...check.env };
+  let script = check.run;
+  if (pythonPath) {
+    env.PYTHONPATH = [pythonPath, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
+    script = script.replace(/\bPYTHONPATH=/g, '$&"$PYTHONPATH":');
+  }
   const seconds = check.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
-  const junit = check.junit ? { file: resolve(cwd, check.junit), notBefore: Date.now() } : undefined;
+  const reports = check.junit ?? USUAL_REPORTS.find(([tool]) => tool.test(check.run))?.[1];
+  const junit = reports ? { folder: cwd, reports, notBefore: Date.now() } : undefined;
   const recorder = await recordLog(join(logFolder, log), { env: { ...process.env, ...env }, root });
-  let tail = '';
+  let [head, tail] = ['', ''];
   const { exitCode, ending, error } = await runProcess({
-    command: check.run,
+    command: await failingLoudly(script),
     cwd,
     env,
     timeoutMs: seconds * 1000,
     signal,
     mergeOutput: true,
     onOutput(chunk) {
+      if (head.length < SHORT_LOG) head += chunk.toString();
       tail = (tail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
       return recorder.write(chunk);
     },
@@ -48,12 +73,17 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
   const digest = await recorder.finish({ command: check.run, exitCode, timedOut, root, cwd, junit });
   await saveDetails(logFolder, log, digest, tail);
 
-  const facts = { command: check.run, exitCode, log, tests: digest.tests };
+  const { tests } = digest;
+  const noTests = foundNoTests(digest, head, exitCode) || undefined;
+  const facts = { command: check.run, exitCode, log, tests, noTests };
   if (ending === 'not_started') return { ...broken(`It could not be started: ${error}`), ...facts };
-  if (ending === 'exited' && exitCode === 0) {
+  // A pipe or a later command can hide the runner's exit code, but not what it reports.
+  if (ending === 'exited' && exitCode === 0 && !tests?.failed) {
     const target = /^g?make(?: [\w-]+)+$/.test(check.run) && SKIPPED_TARGET.exec(tail)?.[1];
-    const why = `make ran nothing, because a file or folder is named ${target}. Add ".PHONY: ${target}" to the Makefile.`;
-    return { ...(target ? failed(why) : PASSED), ...facts };
+    const why = target
+      ? `make ran nothing, because a file or folder is named ${target}. Add ".PHONY: ${target}" to the Makefile.`
+      : noTests && !mayRunNoTests && 'It ran no tests, so it proves nothing. Add a test that it runs.';
+    return { ...(why ? { ...failed(why), kind: 'test' } : PASSED), ...facts };
   }
   const silence = timedOut
     ? `It printed nothing, and was stopped after ${seconds} s.`
@@ -68,6 +98,7 @@ export async function runCheck(check: Check, log: string, request: VerifyRequest
     signature: await pinSignature(digest, root),
     kind: digest.kind,
     needsHuman: digest.needsHuman,
+    totals: totalsByRule(digest),
     omissions: digest.omissions,
     styled: digest.styled,
     files: digest.kind === 'lint' || digest.kind === 'build' ? filesNamed(digest) : undefined,
@@ -91,6 +122,33 @@ async function pinSignature({ signature, failures, kind }: Digest, root: string)
     .update(signature + assertions.sort().join())
     .digest('hex')
     .slice(0, 16);
+}
+
+/** Tests that fail to build or load are not run either, but they are there. */
+function foundNoTests(
+  { tests, testNames, failures, kind }: Digest,
+  output: string,
+  exitCode: number | null,
+): boolean {
+  if (tests && (exitCode === 0 || tests.passed + tests.failed > 0)) return tests.passed + tests.failed === 0;
+  if (output.length >= SHORT_LOG || !NO_TESTS.test(output) || GO_PACKAGE_PASSED.test(output)) return false;
+  return (
+    kind !== 'build' &&
+    testNames.failed.length === 0 &&
+    !failures.some(({ file }) => file && isTestCode(file))
+  );
+}
+
+function totalsByRule({ rules = {}, failureIds }: Digest): string | undefined {
+  if (failureIds.length <= FAILURES_KEPT) return undefined;
+  const totals = Object.entries(rules).sort(([, a], [, b]) => b - a);
+  return (
+    someOf(
+      totals.map(([rule, count]) => `${rule} (${count})`),
+      totals.length,
+      MOST_RULES,
+    ) || undefined
+  );
 }
 
 /** Beyond the first few failures, only an id tells the file. Tests come first, since they are what the list is for. */

@@ -5,7 +5,8 @@ import type { Verifier } from '../config/schema.ts';
 import { ignoreMissing, messageOf } from '../errors.ts';
 import { readText } from './files.ts';
 import { compileSchema } from './json-schema.ts';
-import { PASSED, fromProblems, type Outcome } from './outcome.ts';
+import { fromProblems, PASSED } from './outcome.ts';
+import type { Outcome } from './types.ts';
 
 export type ContentRules = Extract<Verifier, { message: unknown }>['message'];
 

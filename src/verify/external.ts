@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { bundlePath } from '../bundles.ts';
+import { pathsOf } from '../checkpoints/content.ts';
 import type { Verifier } from '../config/schema.ts';
 import { recordLog } from '../digest/digest.ts';
 import { messageOf } from '../errors.ts';
@@ -10,9 +11,9 @@ import { createMasker } from '../logs/mask.ts';
 import { runProcess } from '../process/run.ts';
 import { clip } from '../text.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from './command.ts';
-import { differ, readBytes, readText } from './files.ts';
-import { PASSED, broken, failed, type Outcome } from './outcome.ts';
-import type { VerifyRequest } from './types.ts';
+import { readText } from './files.ts';
+import { broken, failed, PASSED } from './outcome.ts';
+import type { Outcome, VerifyRequest } from './types.ts';
 
 const LONGEST_REPLY = 2 ** 20;
 
@@ -26,7 +27,7 @@ export async function askEndpoint(
   request: VerifyRequest,
 ): Promise<Outcome> {
   const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-  const body = JSON.stringify(await describeAttempt(request));
+  const body = JSON.stringify(describeAttempt(request));
   try {
     const response = await fetch(http, {
       method: 'POST',
@@ -56,7 +57,7 @@ export async function askModule(
   const folder = await mkdtemp(join(tmpdir(), 'ralph-verifier-'));
   try {
     const answerFile = join(folder, 'answer.json');
-    const input = JSON.stringify({ ...(await describeAttempt(request)), root });
+    const input = JSON.stringify({ ...describeAttempt(request), root });
     const recorder = await recordLog(join(request.logFolder, log), { root });
     const { exitCode, ending } = await runProcess({
       command: {
@@ -82,13 +83,9 @@ export async function askModule(
 }
 
 /** What an endpoint or a module is told. At the baseline there is no message, promise or change. */
-async function describeAttempt({ attempt, root }: VerifyRequest): Promise<object> {
+function describeAttempt({ attempt }: VerifyRequest): object {
   const mask = createMasker();
-  const changedFiles: string[] = [];
-  for (const edit of attempt?.edits ?? []) {
-    const [before, after] = await Promise.all([edit.original(), readBytes(join(root, edit.path))]);
-    if (differ(before, after)) changedFiles.push(edit.path);
-  }
+  const changedFiles = pathsOf(attempt?.edits.filter(({ ignored }) => !ignored) ?? []);
   const promise = attempt?.tags.promise ?? null;
   return { message: mask(attempt?.message ?? ''), promise: promise && mask(promise), changedFiles };
 }

@@ -16,10 +16,6 @@ export function toText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
 }
 
-export function differ(before: Buffer | null, after: Buffer | null): boolean {
-  return before && after ? !before.equals(after) : before !== after;
-}
-
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

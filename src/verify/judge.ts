@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { createMasker } from '../logs/mask.ts';
 import { clip } from '../text.ts';
-import { PASSED, broken, failed, type Outcome } from './outcome.ts';
-import type { Attempt } from './types.ts';
+import { broken, failed, PASSED, SKIPPED } from './outcome.ts';
+import type { Attempt, Outcome } from './types.ts';
 
 const LONGEST_PATCH = 120_000;
 const VERDICT_LINE = /^[ \t*_#`>-]{0,12}verdict[ \t*_`]{0,6}:[ \t*_`]{0,6}(pass|fail)(?:ed)?[ \t*_`.]{0,6}$/i;
@@ -20,6 +20,13 @@ export async function askJudge(rubric: string, attempt: Attempt): Promise<Outcom
   if (verdict === 'pass') return PASSED;
   // A model words the same objection anew each time, so its words are no signature.
   return { ...failed(lines.join('\n').trim() || 'The judge said no, and gave no reason.'), signature: '' };
+}
+
+/** For a pass that no test proves. It can only send the work back, so a review that gives no answer is skipped. */
+export async function reviewAgainst(goal: string, attempt: Attempt): Promise<Outcome> {
+  const rubric = `The changes do all that this goal asks. The checks pass, and style does not matter.\n\n${goal}`;
+  const outcome = await askJudge(rubric, attempt);
+  return outcome.status === 'broken' ? { ...SKIPPED, feedback: outcome.feedback } : outcome;
 }
 
 function judgePrompt(rubric: string, patch: string): string {

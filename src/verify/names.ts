@@ -3,11 +3,12 @@ import { maskCommand } from '../logs/mask.ts';
 
 export const INSTALL_NAME = 'Install';
 export const GUARD_NAME = 'Tamper guard';
+export const REVIEW_NAME = 'Review against the goal';
 export const PROMISE_NAME = 'Promise';
 
 /** The name under which each verifier gives its verdict. No two are the same. */
 export function nameVerifiers(verifiers: Verifier[]): { name: string; verifier: Verifier }[] {
-  const taken = new Set([INSTALL_NAME, GUARD_NAME, PROMISE_NAME]);
+  const taken = new Set([INSTALL_NAME, GUARD_NAME, REVIEW_NAME, PROMISE_NAME]);
   return verifiers.map((verifier) => {
     const wanted = maskCommand(verifier.name ?? defaultName(verifier));
     let name = wanted;

@@ -2,10 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Failure } from '../digest/types.ts';
 import { createMasker } from '../logs/mask.ts';
 import { clip } from '../text.ts';
-import type { Verdict } from './types.ts';
-
-/** What a verifier found, before it is named and timed. */
-export type Outcome = Omit<Verdict, 'name' | 'layer' | 'durationMs'>;
+import type { Outcome, Verdict } from './types.ts';
 
 export const FAILURES_KEPT = 20;
 const LONGEST_FEEDBACK = 4000;

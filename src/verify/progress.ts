@@ -1,35 +1,50 @@
-import { loadDetails, type Details } from './details.ts';
+import { type Details, loadDetails } from './details.ts';
 import { fewestTests, isTestName, testsRun } from './test-counts.ts';
 import type { FailureGroup, Progress, Verdict } from './types.ts';
 
 const NAMES_KEPT = 10;
 
-/** How failures moved between two verifications. What did not run is unknown, never fixed. */
+/** What became of one failure, or of one that is new. */
+export interface Move extends Item {
+  check: string;
+  fate: keyof Progress;
+}
+
 export async function compareFailures(
   before: Verdict[],
   after: Verdict[],
   logFolder: string,
 ): Promise<Progress> {
-  const group = (): FailureGroup => ({ count: 0, names: [] });
-  const progress: Progress = { fixed: group(), added: group(), stillFailing: group(), unknown: group() };
-  const record = (fate: keyof Progress, { name }: Item): void => {
-    progress[fate].count++;
-    if (progress[fate].names.length < NAMES_KEPT) progress[fate].names.push(name);
+  const moves = await movesBetween(before, after, logFolder);
+  const group = (wanted: keyof Progress): FailureGroup => {
+    const names = moves.flatMap(({ fate, name }) => (fate === wanted ? name : []));
+    return { count: names.length, names: names.slice(0, NAMES_KEPT) };
   };
+  return {
+    fixed: group('fixed'),
+    added: group('added'),
+    stillFailing: group('stillFailing'),
+    unknown: group('unknown'),
+  };
+}
 
+/** How failures moved between two verifications. What did not run is unknown, never fixed. */
+export async function movesBetween(before: Verdict[], after: Verdict[], logFolder: string): Promise<Move[]> {
+  const moves: Move[] = [];
   const [earlier, later] = await Promise.all([results(before, logFolder), results(after, logFolder)]);
-  for (const [name, was] of earlier) {
-    const now = later.get(name);
+  for (const [check, was] of earlier) {
+    const now = later.get(check);
     for (const [key, item] of was.failures) {
-      record(now?.failures.has(key) ? 'stillFailing' : now ? fateOf(item, was, now) : 'unknown', item);
+      const fate = now?.failures.has(key) ? 'stillFailing' : now ? fateOf(item, was, now) : 'unknown';
+      moves.push({ ...item, check, fate });
     }
   }
-  for (const [name, now] of later) {
+  for (const [check, now] of later) {
     for (const [key, item] of now.failures) {
-      if (!earlier.get(name)?.failures.has(key)) record('added', item);
+      if (!earlier.get(check)?.failures.has(key)) moves.push({ ...item, check, fate: 'added' });
     }
   }
-  return progress;
+  return moves;
 }
 
 interface Item {
@@ -50,7 +65,7 @@ interface Result {
 async function results(verdicts: Verdict[], logFolder: string): Promise<Map<string, Result>> {
   const byName = new Map<string, Result>();
   for (const verdict of verdicts) {
-    if (verdict.layer === 'promise' || verdict.layer === 'guard') continue;
+    if (['promise', 'guard', 'review'].includes(verdict.layer)) continue;
     if (verdict.status === 'skipped' || verdict.status === 'broken') continue;
     const details = await loadDetails(logFolder, verdict);
     byName.set(verdict.name, {

@@ -1,5 +1,5 @@
-import { failed, fromProblems, type Outcome } from './outcome.ts';
-import type { Criteria } from './types.ts';
+import { failed, fromProblems } from './outcome.ts';
+import type { Criteria, Outcome } from './types.ts';
 
 export function verifyPromise(promise: string | null, rules: NonNullable<Criteria['promise']>): Outcome {
   if (promise === null) {

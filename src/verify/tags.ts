@@ -1,6 +1,6 @@
 import type { Tags } from './types.ts';
 
-const MARK = /<(\/?)(promise|blocked|lesson)>|^[ \t]{0,8}(?:```|~~~)[^`\n]*$/gim;
+const MARK = /<(\/?)(promise|blocked|lesson|sign-off)>|^[ \t]{0,8}(?:```|~~~)[^`\n]*$/gim;
 /** How much text on each side of a tag is looked at. The bound keeps the time linear. */
 const WINDOW = 400;
 const MOST_TAGS = 200;
@@ -26,8 +26,14 @@ export function readTags(message: string, prompt: string): Tags {
   return {
     promise: texts('promise').at(-1) ?? null,
     blocked: texts('blocked').at(-1) ?? null,
+    signOff: texts('sign-off').filter(Boolean).join(' ') || undefined,
     lessons: texts('lesson').filter(Boolean),
   };
+}
+
+/** A message with its tags' marks taken out, so that it can stand in a prompt. */
+export function withoutTags(message: string): string {
+  return message.replace(/<\/?(?:promise|blocked|lesson|sign-off)>/gi, '').trim();
 }
 
 interface Tag {
@@ -104,7 +110,7 @@ function isInPassing({ name, text, before, after }: Tag): boolean {
   const lead =
     before
       .replace(/:\s+$/, ' ')
-      .split(/[.!?;]\s|\n|<\/\w+>/)
+      .split(/[.!?;]\s|\n|<\/[\w-]+>/)
       .at(-1) ?? '';
   // "I cannot go on: <blocked>" is how one asks for help, but "I cannot give <promise>" is no promise.
   if (name !== 'promise' && /:\s*$/.test(before))

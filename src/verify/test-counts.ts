@@ -1,5 +1,5 @@
-import { languageOf } from './code/languages.ts';
 import type { Details } from './details.ts';
+import { languageOf } from './languages.ts';
 import type { Verdict } from './types.ts';
 
 const HOOK = /\b(?:before|after)(?: all| each|All|Each)\b|\b(?:setUp|tearDown)(?:Class|Module)\b/;

@@ -1,3 +1,4 @@
+import type { Content } from '../checkpoints/content.ts';
 import type { Config, Verifier } from '../config/schema.ts';
 import type { Failure, FailureKind, Omission, TestCounts } from '../digest/types.ts';
 
@@ -10,12 +11,14 @@ export interface Criteria {
   install: string | null;
   protect: string[];
   allowEdits: string[];
+  /** The baseline's failures are not the job: adding none is enough. */
+  knownFailures?: boolean;
 }
 
 export interface Verdict {
   /** Unique within one verification, and the same in every attempt. */
   name: string;
-  layer: 'promise' | 'install' | 'command' | 'guard' | 'custom';
+  layer: 'promise' | 'install' | 'command' | 'guard' | 'custom' | 'review';
   /** `broken` is a verifier that could give no answer. */
   status: 'passed' | 'failed' | 'skipped' | 'broken';
   /** What is wrong and what to do about it. For a command, its compacted log. */
@@ -28,6 +31,10 @@ export interface Verdict {
   kind?: FailureKind;
   needsHuman?: boolean;
   tests?: TestCounts;
+  /** The runner found no test to run. */
+  noTests?: boolean;
+  /** For a long lint log, how often each rule is broken. */
+  totals?: string;
   /** For a failed lint or build check, the files that it complains about. */
   files?: string[];
   command?: string;
@@ -59,14 +66,19 @@ export interface FailureGroup {
 export interface Tags {
   promise: string | null;
   blocked: string | null;
+  /** The agent's reason for what needs a person's sign-off. */
+  signOff?: string;
   lessons: string[];
 }
 
-/** A file that the agent changed at some point in the run. It may since have been put back. */
+/** A file that the agent has changed. */
 export interface AgentEdit {
   path: string;
-  /** Its content as the user last had or accepted it; null if it did not exist. */
-  original(): Promise<Buffer | null>;
+  isNew: boolean;
+  ignored: boolean;
+  /** As the user last wrote or accepted it, and as the agent left it. */
+  before: () => Promise<Content>;
+  after: () => Promise<Content>;
 }
 
 /** A file that the user has changed since the baseline. */
@@ -81,17 +93,78 @@ export interface Attempt {
   message: string;
   tags: Tags;
   edits: AgentEdit[];
-  userEdits: UserEdit[];
-  /** When the run began, in epoch milliseconds. */
-  since: number;
   baseline: Verdict[];
-  /** Verdicts whose tests may not vanish: the baseline's, or those that the user last accepted. */
-  testsToKeep: Verdict[];
   /** The whole run's changes as a unified diff. */
   patch(): Promise<string>;
   /** A model call without edits. Null if it failed. */
   askModel(prompt: string): Promise<string | null>;
 }
+
+/** The agent's work, as the guard sees it. */
+export interface Work extends Pick<VerifyRequest, 'criteria' | 'root' | 'logFolder'> {
+  edits: AgentEdit[];
+  userEdits: UserEdit[];
+  /** The baseline's verdicts, or those that the user last accepted. */
+  baseline: Verdict[];
+  /** When the agent was at work, in epoch milliseconds. */
+  calls: { from: number; to: number }[];
+  hasGoal: boolean;
+  /** Whether anyone has changed a file that a diff shows. */
+  hasDiff: boolean;
+  /** Whether the agent has asked for sign-off. */
+  explained: boolean;
+  /** Runs the checks with other contents in some files. An earlier result stands unless it is wanted `again`. */
+  runOn(
+    purpose: 'cross-check' | 'proof',
+    files: Map<string, Content>,
+    options?: { again: boolean },
+  ): Promise<Verdict[]>;
+}
+
+export const CONCERN_KINDS = [
+  'expectation',
+  'red_test',
+  'fewer_tests',
+  'old_failures',
+  'silenced',
+  'unexplained',
+  'secret',
+  'protected',
+  'undone',
+] as const;
+
+/** Something that a pass cannot be believed in spite of, unless a person agrees. */
+export interface Concern {
+  kind: (typeof CONCERN_KINDS)[number];
+  summary: string;
+  files: string[];
+  tests: string[];
+  line?: number;
+  /** The log that shows it. */
+  evidence?: string;
+  /** What rejecting it makes of a file, where that is not all of the user's version. */
+  restored?: Map<string, Content>;
+}
+
+export interface Findings {
+  concerns: Concern[];
+  remarks: string[];
+  /** Both are known only for work that would pass. `yardstick` names the files of it that were changed. */
+  provenBy?: string[];
+  yardstick?: string[];
+}
+
+/** The part of a verification that depends on the run's history. */
+export interface Referee {
+  /** Whether these verdicts are good enough, though some have failed. */
+  tolerates(verdicts: Verdict[]): Promise<boolean>;
+  guard?: (verdicts: Verdict[], wouldPass: boolean) => Promise<Outcome>;
+  /** The step that reviews a pass, if it needs one. */
+  review(attempt: Attempt): (() => Promise<Outcome>) | undefined;
+}
+
+/** What a verifier found, before it is named and timed. */
+export type Outcome = Omit<Verdict, 'name' | 'layer' | 'durationMs'>;
 
 export interface VerifyRequest {
   criteria: Criteria;
@@ -105,6 +178,9 @@ export interface VerifyRequest {
   runAll: boolean;
   /** Absent for the baseline. */
   attempt?: Attempt;
+  referee?: Referee;
+  /** A folder for Python to look in first. */
+  pythonPath?: string;
   signal: AbortSignal;
   onStart(name: string): void;
   onVerdict(verdict: Verdict): Promise<void>;

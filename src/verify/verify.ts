@@ -3,18 +3,20 @@ import { messageOf } from '../errors.ts';
 import { runCheck } from './command.ts';
 import { verifyFile, verifyMessage } from './content.ts';
 import { askEndpoint, askModule } from './external.ts';
-import { prepareGuard } from './guard/guard.ts';
 import { askJudge } from './judge.ts';
-import { GUARD_NAME, INSTALL_NAME, PROMISE_NAME, nameVerifiers } from './names.ts';
-import { SKIPPED, broken, toVerdict, type Outcome } from './outcome.ts';
+import { GUARD_NAME, INSTALL_NAME, nameVerifiers, PROMISE_NAME, REVIEW_NAME } from './names.ts';
+import { broken, SKIPPED, toVerdict } from './outcome.ts';
 import { verifyPromise } from './promise.ts';
-import type { Verdict, VerifyRequest } from './types.ts';
+import { testsRun } from './test-counts.ts';
+import type { Outcome, Verdict, VerifyRequest } from './types.ts';
 
 /** Runs every layer of verification. It rejects only when the request is aborted, or a callback throws. */
 export async function verify(request: VerifyRequest): Promise<Verdict[]> {
-  const { criteria, attempt, signal } = request;
+  const { criteria, attempt, referee, signal } = request;
   const verdicts: Verdict[] = [];
   const allPassed = (): boolean => verdicts.every(({ status }) => status === 'passed');
+  const isGoodSoFar = async (): Promise<boolean> =>
+    allPassed() || Boolean(await referee?.tolerates(verdicts));
 
   async function step(name: string, layer: Verdict['layer'], run: Step | null): Promise<void> {
     signal.throwIfAborted();
@@ -29,29 +31,40 @@ export async function verify(request: VerifyRequest): Promise<Verdict[]> {
     await request.onVerdict(verdict);
   }
 
-  function command(check: Check): Step | null {
-    return !attempt || request.runAll || allPassed() ? (log) => runCheck(check, log, request) : null;
+  function command(check: Check, name: string): Step | null {
+    // Where tests ran before, it is for the guard to say that they have gone.
+    const mayRunNone = attempt?.baseline.some((was) => was.name === name && testsRun(was) > 0) ?? false;
+    return !attempt || request.runAll || allPassed()
+      ? (log) => runCheck(check, log, request, mayRunNone)
+      : null;
   }
 
-  // The files are inspected before any command runs, since a doctored script could put itself right.
-  const guard = attempt && (await prepareGuard(request, attempt));
   const named = nameVerifiers(criteria.verifiers);
-  const judgesLast = named.toSorted((a, b) => Number('judge' in a.verifier) - Number('judge' in b.verifier));
+  const promise = attempt && criteria.promise && verifyPromise(attempt.tags.promise, criteria.promise);
+  const wouldPass = async (): Promise<boolean> => promise?.status !== 'failed' && (await isGoodSoFar());
 
-  if (request.install && criteria.install) {
-    await step(INSTALL_NAME, 'install', command({ run: criteria.install }));
+  if (request.install && criteria.install)
+    await step(INSTALL_NAME, 'install', (log) => runCheck({ run: criteria.install! }, log, request, true));
+  for (const { name, verifier } of named) {
+    if ('run' in verifier) await step(name, 'command', command(verifier, name));
   }
   for (const { name, verifier } of named) {
-    if ('run' in verifier) await step(name, 'command', command(verifier));
+    if (!('run' in verifier || 'judge' in verifier))
+      await step(name, 'custom', customStep(verifier, request));
   }
-  if (guard) await step(GUARD_NAME, 'guard', () => guard(verdicts));
-  for (const { name, verifier } of judgesLast) {
-    if (!('run' in verifier)) await step(name, 'custom', customStep(verifier, request, allPassed()));
+  const { guard } = referee ?? {};
+  if (guard) await step(GUARD_NAME, 'guard', async () => guard([...verdicts], await wouldPass()));
+  for (const { name, verifier } of named) {
+    if ('judge' in verifier)
+      await step(
+        name,
+        'custom',
+        attempt && (await isGoodSoFar()) ? () => askJudge(verifier.judge, attempt) : null,
+      );
   }
-  const { promise } = criteria;
-  if (attempt && promise) {
-    await step(PROMISE_NAME, 'promise', async () => verifyPromise(attempt.tags.promise, promise));
-  }
+  const review = attempt && (await wouldPass()) && referee?.review(attempt);
+  if (review) await step(REVIEW_NAME, 'review', review);
+  if (promise) await step(PROMISE_NAME, 'promise', async () => promise);
   return verdicts;
 }
 
@@ -59,15 +72,12 @@ export async function verify(request: VerifyRequest): Promise<Verdict[]> {
 type Step = (log: string) => Promise<Outcome>;
 
 function customStep(
-  verifier: Exclude<Verifier, Check>,
+  verifier: Exclude<Verifier, Check | { judge: string }>,
   request: VerifyRequest,
-  allPassed: boolean,
 ): Step | null {
   const { attempt, root } = request;
   if ('file' in verifier) return () => verifyFile(verifier.file, verifier, root);
   if ('http' in verifier) return () => askEndpoint(verifier, request);
   if ('module' in verifier) return (log) => askModule(verifier, log, request);
-  if (!attempt) return null;
-  if ('message' in verifier) return () => verifyMessage(attempt.message, verifier.message, root);
-  return allPassed ? () => askJudge(verifier.judge, attempt) : null;
+  return attempt ? () => verifyMessage(attempt.message, verifier.message, root) : null;
 }

@@ -1,5 +1,6 @@
 import type { Ending } from '../run/ending.ts';
 import { canResume, hasOpenWorktree, openLane, revertToUndo } from '../run/queries.ts';
+import { openItems } from '../run/sign-off.ts';
 import type { Run } from '../run/state.ts';
 
 /** A run, and what its journal cannot say. */
@@ -19,7 +20,8 @@ const ABILITIES = {
   resume: ({ run, live }) => !live && canResume(run) && !isOutOfBudget(run),
   extend: ({ run, live }) => !live && canResume(run) && isOutOfBudget(run),
   answer: (standing) => waitsFor(standing, 'blocked'),
-  accept: (standing) => waitsFor(standing, 'tampering'),
+  sign: ({ run, live }) =>
+    !live && canResume(run) && (openItems(run).length > 0 || run.ending?.cause === 'tampering'),
   allow: (standing) => waitsFor(standing, 'denied'),
   permit: ({ run }) => run.attempts.some(({ call }) => call?.denials.length),
   review: (standing) => waitsFor(standing, 'review'),

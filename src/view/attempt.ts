@@ -25,9 +25,11 @@ export function describeAttempt(attempt: Attempt): string {
 export function describeVerification(verification: Verification): string {
   const flaky = verification.flaky.length > 0 ? ', flaky' : '';
   const count = failureCount(verification);
+  if (verification.passed && verification.signOff?.some(({ state }) => state === 'held'))
+    return 'done, for sign-off';
   if (verification.passed) return (count > 0 ? `verified, ${count} still failing` : 'passed') + flaky;
   if (count === 0) return failing(verification).length > 0 ? 'checks pass, no promise yet' : 'checks pass';
-  if (tampering(verification)) return 'changed protected files';
+  if (tampering(verification)) return 'sent back by the guard';
 
   const { fixed, added } = verification.progress ?? {};
   const moves = [fixed?.count && `${fixed.count} fixed`, added?.count && `${added.count} new`].filter(

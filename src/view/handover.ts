@@ -2,6 +2,7 @@ import type { Failure } from '../digest/types.ts';
 import { changedByAgent } from '../edits/ledger.ts';
 import { hasPassed } from '../run/ending.ts';
 import { isReverted, spentOf, titleOf } from '../run/queries.ts';
+import { itemsInPlace, openItems } from '../run/sign-off.ts';
 import type { Lane, Run } from '../run/state.ts';
 import { bestAttempt, failing, latestVerification } from '../run/verdicts.ts';
 import { oneLine, someOf } from '../text.ts';
@@ -10,6 +11,7 @@ import type { Standing } from './abilities.ts';
 import { describeVerification } from './attempt.ts';
 import { noticesOf } from './notices.ts';
 import { describeSpent } from './plan.ts';
+import { describeItem, provenBy } from './sign-off.ts';
 import { statusOf } from './status.ts';
 
 /** What is done, what remains, and which attempt was best. Every string is plain text. */
@@ -28,10 +30,34 @@ export function handoverOf(standing: Standing): Handover {
   const best = betterAttempt(run);
   const summary =
     lane?.answers.summary?.afterAttempt === run.attempts.length ? lane.answers.summary.text : null;
+  const proof = provenBy(run);
+  const accepted = [...run.accepted, ...itemsInPlace(run).filter(({ state }) => state === 'allowed')];
+  const passed = run.lanes.filter(({ ending }) => hasPassed(ending));
+  const free = [...new Set(passed.flatMap((each) => latestVerification(each)?.yardstick ?? []))];
   const sections = [
     {
       title: 'Done',
       items: run.plan.list ? tasksWith(run, ['verified']) : lane ? whatIsDone(run, lane) : [],
+    },
+    {
+      title: 'Proven by',
+      items:
+        proof.length > 0
+          ? [
+              someOf(
+                proof.map((name) => oneLine(name, 100)),
+                proof.length,
+                MAX_ITEMS,
+              ),
+            ]
+          : [],
+    },
+    { title: 'For sign-off', items: openItems(run).map(describeItem) },
+    { title: 'Accepted', items: accepted.map(describeItem) },
+    { title: 'Rejected', items: run.rejected.map(describeItem) },
+    {
+      title: 'Tests and check settings changed',
+      items: free.length > 0 ? [someOf(free, free.length, 5 * MAX_ITEMS)] : [],
     },
     {
       title: 'Remains',
@@ -83,7 +109,12 @@ function describeEnding(standing: Standing): string {
 function tasksWith({ tasks }: Run, statuses: string[]): string[] {
   return tasks
     .filter(({ status }) => statuses.includes(status))
-    .map(({ task, status, why }) => task.title + (why ? ` (${status.replace('_', ' ')}: ${why})` : ''));
+    .map(({ task, status, why, lanes }) => {
+      const unproven = status === 'verified' && latestVerification(lanes.at(-1)!)?.provenBy?.length === 0;
+      return (
+        task.title + (unproven ? ' (not proven)' : '') + (why ? ` (${status.replace('_', ' ')}: ${why})` : '')
+      );
+    });
 }
 
 function whatIsDone(run: Run, lane: Lane): string[] {
@@ -91,13 +122,27 @@ function whatIsDone(run: Run, lane: Lane): string[] {
   const promise = latest?.passed ? lane.attempts.at(-1)?.call?.tags.promise : null;
   const changed = changedByAgent(run, lane);
   const failedAtFirst = new Set(failing(lane.baseline).map(({ name }) => name));
+  // What passes only through a change that needs sign-off has not been fixed.
+  const items = [...run.accepted, ...itemsInPlace(run)];
+  const bought = new Set(items.flatMap(({ tests }) => tests));
+  const isEarned = !items.some(({ kind }) =>
+    ['red_test', 'protected', 'silenced', 'unexplained'].includes(kind),
+  );
   const passing =
-    latest?.verdicts.filter(({ status, name }) => status === 'passed' && failedAtFirst.has(name)) ?? [];
+    latest?.verdicts.filter(
+      ({ status, name }) => isEarned && status === 'passed' && failedAtFirst.has(name),
+    ) ?? [];
   const fixed = lane.attempts.flatMap(({ verification, reverted }) =>
     reverted ? [] : (verification?.progress?.fixed.names ?? []),
   );
   const failsNow = new Set(failing(latest).flatMap(({ failures }) => failures.map(({ name }) => name)));
-  const stillFixed = [...new Set(fixed)].filter((name) => !failsNow.has(name) && !failedAtFirst.has(name));
+  const stillFixed = [...new Set(fixed)].filter(
+    (name) =>
+      !failsNow.has(name) &&
+      !failedAtFirst.has(name) &&
+      !bought.has(name) &&
+      (isEarned || latest?.provenBy?.includes(name)),
+  );
   return [
     promise && oneLine(promise, 500),
     passing.length > 0 && `Now passing: ${someOf(passing.map(({ name }) => name))}`,
@@ -115,7 +160,11 @@ function whatRemains(lane: Lane): string[] {
     const more = verdict.failureCount - shown.length;
     return more > 0 ? [...shown, `${verdict.name}: and ${more} more`] : shown;
   };
-  return failing(latestVerification(lane)).flatMap(describe);
+  // The guard's objections are listed for sign-off.
+  const verification = latestVerification(lane);
+  return failing(verification)
+    .filter(({ layer }) => layer !== 'guard' || !verification?.signOff)
+    .flatMap(describe);
 }
 
 export function describeFailure({ name, message, file, line }: Failure): string {

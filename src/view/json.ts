@@ -1,10 +1,13 @@
+import { pathsOf } from '../checkpoints/content.ts';
 import { isReverted, spentOf } from '../run/queries.ts';
+import { openItems } from '../run/sign-off.ts';
 import type { Attempt, Run } from '../run/state.ts';
 import { isFalseClaim } from '../run/verdicts.ts';
 import type { Verdict } from '../verify/types.ts';
 import type { Standing } from './abilities.ts';
 import { betterAttempt } from './handover.ts';
 import { noticesOf } from './notices.ts';
+import { provenBy } from './sign-off.ts';
 
 /** What `--json` prints. Scripts rely on it, so fields are only ever added. */
 export function runAsJson({ run, live }: Standing): object {
@@ -17,6 +20,14 @@ export function runAsJson({ run, live }: Standing): object {
     message: ending?.message ?? null,
     live,
     reverted: isReverted(run),
+    signOff: openItems(run).map(({ kind, summary, files, tests, reason }) => ({
+      kind,
+      summary,
+      files: pathsOf(files),
+      tests,
+      reason,
+    })),
+    provenBy: provenBy(run),
     costUsd: usd,
     tokens: tokens || null,
     elapsedMs: ms,
@@ -42,7 +53,7 @@ function attemptAsJson({ lanes }: Run, attempt: Attempt): object {
     number,
     task: lanes[attempt.lane]!.task?.title,
     agent: attempt.agent,
-    passed: verification?.passed ?? false,
+    passed: Boolean(verification?.passed) && !verification?.signOff?.some(({ state }) => state === 'held'),
     falseClaim: isFalseClaim(attempt),
     noProgress: attempt.stall,
     flaky: verification?.flaky ?? [],

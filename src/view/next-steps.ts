@@ -2,6 +2,7 @@ import type { Budget } from '../config/schema.ts';
 import { topUp } from '../run/budget.ts';
 import { hasPassed } from '../run/ending.ts';
 import { isReverted, revertToUndo, spentIn } from '../run/queries.ts';
+import { openItems } from '../run/sign-off.ts';
 import type { Run } from '../run/state.ts';
 import { plural } from '../text.ts';
 import { can, type Standing } from './abilities.ts';
@@ -12,6 +13,7 @@ export type Action =
   | 'retry'
   | 'answer'
   | 'accept'
+  | 'reject'
   | 'allow'
   | 'resume'
   | 'extend'
@@ -44,15 +46,18 @@ export function nextSteps(standing: Standing): NextStep[] {
   const reverted = isReverted(run);
   const passed = hasPassed(run.ending) && !reverted;
   const inReview = can(standing, 'review');
+  const signs = can(standing, 'sign');
   const isOpen = can(standing, 'close');
   const best = !inReview && can(standing, 'revert') && !reverted && betterAttempt(run);
   const undoable = revertToUndo(run)?.by;
   return [
     can(standing, 'answer') && step('answer', 'Answer…'),
-    can(standing, 'accept') && step('accept', 'Review Protected Files…'),
+    signs && step('accept', openItems(run).length > 1 ? 'Accept All' : 'Accept'),
+    signs && openItems(run).length > 0 && step('reject', openItems(run).length > 1 ? 'Reject All' : 'Reject'),
     can(standing, 'allow') && step('allow', 'Allow…'),
     can(standing, 'resume') &&
       !passed &&
+      run.ending?.cause !== 'sign_off' &&
       step('resume', inReview || run.ending?.reason === 'no_progress' ? 'Continue' : 'Resume'),
     can(standing, 'extend') && step('extend', 'Continue with More', { detail: describeTopUp(run) }),
     inReview && step('revert_and_retry', 'Revert and Retry'),
@@ -63,7 +68,7 @@ export function nextSteps(standing: Standing): NextStep[] {
         detail: `attempt ${best.number}, ${best.outcome}`,
         attempt: best.number,
       }),
-    passed && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
+    (passed || signs) && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
     isOpen && can(standing, 'apply') && step('apply', 'Apply to Workspace'),
     isOpen && step('keep', 'Keep as Branch'),
     isOpen && step('discard', 'Discard Worktree…'),

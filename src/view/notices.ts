@@ -1,9 +1,9 @@
 import { isSource, pathsOf } from '../checkpoints/content.ts';
 import { harmedIgnoredFiles, netOf, stepsByFile } from '../edits/ledger.ts';
 import type { Revert, Run } from '../run/state.ts';
-import { failing } from '../run/verdicts.ts';
+import { failing, latestVerification } from '../run/verdicts.ts';
 import { someOf } from '../text.ts';
-import { filesChecksComplainAbout } from '../verify/guard/guard.ts';
+import { provenBy } from './sign-off.ts';
 
 /** Enough for a person to find a file of their own among them. */
 const FILES_NAMED = 50;
@@ -14,9 +14,12 @@ export function noticesOf(run: Run): string[] {
   const { lanes, plan, start, attempts, reverts } = run;
   const baseline = lanes[0]?.baseline;
   const uncovered = (attempts.findLast(({ after }) => after)?.after ?? start)?.uncovered ?? [];
-  const complainedAbout = filesChecksComplainAbout(lanes.flatMap((lane) => lane.baseline?.verdicts ?? []));
   const greenBaseline =
-    baseline?.finished && failing(baseline).length === 0 && plan.goal !== null && !plan.list;
+    provenBy(run).length === 0 &&
+    baseline?.finished &&
+    failing(baseline).length === 0 &&
+    plan.goal !== null &&
+    !plan.list;
   const flaky = [...new Set(lanes.flatMap((lane) => lane.flaky))];
   const removals = reverts.filter(
     ({ by, undone, changes }) => (by === 'rollback' || by === 'set_aside') && !undone && changes.length > 0,
@@ -24,8 +27,7 @@ export function noticesOf(run: Run): string[] {
   return [
     ...new Set(run.notices),
     greenBaseline && 'The checks passed before the run, so they alone cannot prove this goal.',
-    complainedAbout.length > 0 &&
-      `The checks complain about these tests, so the agent may edit them as long as every assertion stays: ${someOf(complainedAbout)}.`,
+    ...new Set(lanes.flatMap((lane) => latestVerification(lane)?.remarks ?? [])),
     uncovered.length > 0 &&
       `Not covered by checkpoints, and never reverted: ${someOf(uncovered.map(({ path, why }) => `${path} (${why.replaceAll('_', ' ')})`))}.`,
     flaky.length > 0 && `Flaky, with different results on the same files: ${someOf(flaky)}.`,

@@ -26,7 +26,10 @@ export function describePlan({ agents, criteria, budget }: RunPlan): [string, st
   const rows: [string, string][] = [
     ['Agent', named.join(', then ')],
     ['Checks', criteria.verifiers.map(describeVerifier).join(', ')],
-    ['Install', criteria.install ? `${maskCommand(criteria.install)}, when dependencies change` : ''],
+    [
+      'Install',
+      criteria.install ? `${maskCommand(criteria.install)}, when dependencies change or are missing` : '',
+    ],
     [
       'Budget',
       joinFacts([

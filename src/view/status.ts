@@ -4,6 +4,7 @@ import type { Run } from '../run/state.ts';
 import { oneLine } from '../text.ts';
 import type { Standing } from './abilities.ts';
 import { formatDuration } from './format.ts';
+import { isUnproven } from './sign-off.ts';
 
 const HEADLINES: Record<EndReason, string> = {
   verification_passed: 'Passed',
@@ -54,9 +55,13 @@ export function statusOf({ run, live, stopping }: Standing): Status {
   switch (ending.reason) {
     case 'verification_passed':
       if (isReverted(run)) return { kind: 'reverted', headline: 'Passed, then reverted', tone: 'neutral' };
-      return { kind: 'passed', headline, tone: 'good' };
+      return { kind: 'passed', headline: isUnproven(run) ? 'Passed, not proven' : headline, tone: 'good' };
     case 'requires_human':
-      return { kind: 'needs_you', headline, tone: 'attention' };
+      return {
+        kind: 'needs_you',
+        headline: ending.cause === 'sign_off' ? 'Needs sign-off' : headline,
+        tone: 'attention',
+      };
     case 'cancelled':
       return { kind: 'stopped', headline, tone: 'neutral' };
     default:
@@ -77,8 +82,12 @@ export function phaseOf(run: Run): string {
   if (!lane) return 'Starting';
   const attempt = lane.attempts.at(-1);
   if (lane.waiting) return `Waiting ${formatDuration(lane.waiting.until - Date.now())}`;
+  if (lane.swap)
+    return lane.swap.purpose === 'proof'
+      ? 'Trying the new tests on the old code'
+      : 'Trying the old tests on the new code';
   if (lane.calling)
-    return { summary: 'Summing up', plan: 'Planning', judge: 'Asking the judge' }[lane.calling];
+    return { summary: 'Summing up', plan: 'Planning', judge: 'Reviewing the work' }[lane.calling];
   if (attempt && !attempt.call) return `${attempt.agent} is working`;
   const verifying = [attempt?.recheck, attempt?.verification, lane.baseline].find(
     (each) => each && !each.finished,

@@ -5,7 +5,7 @@ import { CLIS, installing, withMockedCli } from '../support/agent-clis.js';
 import { family, listProcesses } from '../support/editor/processes.js';
 import { eventually, makeRepo } from '../support/files.js';
 import { isRunning } from '../support/processes.js';
-import { ralph, startRalph } from '../support/ralph.js';
+import { startRalph } from '../support/ralph.js';
 
 const PROJECT = {
   'package.json': JSON.stringify({ scripts: { test: 'node check.js' } }),
@@ -69,7 +69,7 @@ for (const { name, args } of AGENTS) {
             ({ command }) => !command.includes('watchdog'),
           );
           assert.ok(started.some(({ command }) => command.includes('check.js')));
-          await ralph(root, 'stop');
+          await startRalph(root, ['stop'], { env }).finished;
           assert.equal((await finished).json.reason, 'cancelled');
           assert.deepEqual(
             started.filter(({ pid }) => isRunning(pid)),

@@ -1,14 +1,10 @@
 import * as vscode from 'vscode';
-import { changedByAgent } from '../../edits/ledger.ts';
 import { addNote, stopRun, tellRun } from '../../engine/control.ts';
 import { rootOf } from '../../engine/runs.ts';
-import type { Amendments } from '../../run/plan.ts';
-import { latestVerification, tampering } from '../../run/verdicts.ts';
-import { oneLine, someOf } from '../../text.ts';
+import type { resumeRun } from '../../engine/start.ts';
 import { can } from '../../view/abilities.ts';
 import { deniedRules, largerBudget } from '../../view/next-steps.ts';
-import { askFirst, notify, running } from '../ask.ts';
-import { asItStands } from '../buttons.ts';
+import { askFirst } from '../ask.ts';
 import { builtinAgent } from '../language-model.ts';
 import { launch } from '../launch.ts';
 import { loadLoop } from '../load.ts';
@@ -32,11 +28,6 @@ export const CONTROL_COMMANDS: Record<string, RunCommand> = {
   'ralph.addNote': { needs: ['note'], perform: note },
   'ralph.answer': { needs: ['answer'], perform: answer },
   'ralph.allow': { needs: ['permit'], perform: allow },
-  'ralph.reviewProtected': { needs: ['accept'], perform: reviewProtected },
-  'ralph.acceptProtected': {
-    needs: ['accept'],
-    perform: (target) => resume(target, { acceptChanges: true }),
-  },
 };
 
 /** Resolves once no process of the run is left. Until then it shows as stopping. */
@@ -51,7 +42,10 @@ export async function stop({ model, view, runId }: Target): Promise<void> {
   }
 }
 
-export async function resume({ model, view }: Target, amendments: Amendments = {}): Promise<void> {
+export async function resume(
+  { model, view }: Target,
+  amendments: Parameters<typeof resumeRun>[2] = {},
+): Promise<void> {
   const { workspace, run } = view;
   if (!(await offerToSave(rootOf(workspace, run), 'the run goes on'))) return;
   const { allow: allowed, bypassPermissions } = agentPreferences();
@@ -61,14 +55,19 @@ export async function resume({ model, view }: Target, amendments: Amendments = {
     allow: [...allowed, ...(amendments.allow ?? [])],
     bypassPermissions,
   };
-  const { resumeRun } = await loadLoop();
-  await launch(model, workspace, (host) => resumeRun(workspace, run, all, host));
+  const loop = await loadLoop();
+  await launch(model, workspace, (host) => loop.resumeRun(workspace, run, all, host));
 }
 
 /** Resumes with Stop already pressed, which records the ending and runs nothing. */
 async function endHold({ view: { workspace, run } }: Target): Promise<void> {
-  const { resumeRun } = await loadLoop();
-  const { finished } = await resumeRun(workspace, run, {}, { signal: AbortSignal.abort(), builtinAgent });
+  const loop = await loadLoop();
+  const { finished } = await loop.resumeRun(
+    workspace,
+    run,
+    {},
+    { signal: AbortSignal.abort(), builtinAgent },
+  );
   await finished;
 }
 
@@ -92,7 +91,7 @@ async function answer(target: Target): Promise<void> {
     ignoreFocusOut: true,
   });
   if (!text?.trim()) return;
-  await addNote(workspace, run.id, { text: `${text} (in answer to: ${oneLine(question, 300)})` });
+  await addNote(workspace, run.id, { text });
   await resume(target);
 }
 
@@ -114,20 +113,4 @@ async function allow(target: Target, rule?: string): Promise<void> {
   await stop(target);
   await target.model.refresh();
   if (can(view, 'resume')) await resume(target, { allow: rules });
-}
-
-async function reviewProtected({ view, runId }: Target): Promise<void> {
-  const lane = view.run.lanes.at(-1)!;
-  const { failures = [], failureCount = 0 } = tampering(latestVerification(lane)) ?? {};
-  const names = [...new Set(failures.map(({ file, name }) => file ?? name))];
-  const [path] = names;
-  const offered = asItStands(view);
-  if (failureCount === 1 && changedByAgent(view.run, lane).includes(path!))
-    await running('ralph.openFileDiff', { runId, path })();
-  else await running('ralph.showChanges', { runId })();
-
-  notify('Warning', `The checks rely on what the agent changed: ${someOf(names)}. Are these changes right?`, {
-    'Accept and Continue': running('ralph.acceptProtected', offered),
-    'Have Them Restored': running('ralph.resume', offered),
-  });
 }

@@ -9,6 +9,7 @@ import type { Selection } from '../selection.ts';
 import { CONTROL_COMMANDS } from './control.ts';
 import { registerDoctor } from './doctor.ts';
 import { REVERT_COMMANDS } from './revert.ts';
+import { SIGN_OFF_COMMANDS } from './sign-off.ts';
 import { registerRunCommands } from './target.ts';
 import { WORKTREE_COMMANDS } from './worktree.ts';
 
@@ -17,6 +18,7 @@ export function registerCommands({ subscriptions }: vscode.ExtensionContext, mod
     ...registerRunCommands(model, {
       ...CONTROL_COMMANDS,
       ...REVERT_COMMANDS,
+      ...SIGN_OFF_COMMANDS,
       ...WORKTREE_COMMANDS,
       'ralph.deleteRun': {
         needs: ['delete'],

@@ -21,7 +21,7 @@ export interface Draft {
   file?: Work;
   /** Code that the goal is about. */
   excerpt?: { place: string; text: string };
-  choices: Pick<Choices, 'agents' | 'verify' | 'budget' | 'review'>;
+  choices: Pick<Choices, 'agents' | 'verify' | 'budget' | 'review' | 'acceptChanges' | 'knownFailures'>;
   worktree?: { setup: string | null };
 }
 
@@ -48,13 +48,14 @@ export async function planDraft(draft: Draft): Promise<RunPlan> {
 /** Writes the goal and what the user changed to `ralph.json`, and gives that file's path. */
 export async function saveDraft(draft: Draft): Promise<string> {
   const { workspace, choices, worktree } = draft;
-  const { agents, verify, budget = {}, review } = choices;
+  const { agents, verify, budget = {}, review, knownFailures } = choices;
   const { goal, goalFile, tasks } = workOf({ ...draft, excerpt: undefined });
   const changed: [JSONPath, unknown][] = [
     [['agent'], agents && shortAgent(agents[0]!)],
     [['verify'], verify?.map(shortVerifier)],
     ...Object.entries(budget).map(([key, value]): [JSONPath, unknown] => [['budget', key], value]),
     [['review'], review],
+    [['knownFailures'], knownFailures],
     [['worktree', 'setup'], worktree?.setup ?? undefined],
   ];
   const file = await saveConfig(workspace.root, [

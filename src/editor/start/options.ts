@@ -37,6 +37,7 @@ export async function changeOption(draft: Draft, model: RunsModel): Promise<void
   const planned = Object.fromEntries(plan ? describePlan(plan) : []);
   const budget = plan?.budget ?? { ...config.budget, ...choices.budget };
   const review = choices.review ?? config.review;
+  const knownFailures = choices.knownFailures ?? config.knownFailures;
   const toggle = (on: boolean): string => (on ? 'On' : 'Off');
 
   await runMenu('What do you want to change?', [
@@ -65,6 +66,18 @@ export async function changeOption(draft: Draft, model: RunsModel): Promise<void
       label: 'Review Mode',
       description: `${toggle(review)} · pauses after each attempt`,
       run: () => (choices.review = !review),
+    },
+    {
+      icon: 'law',
+      label: 'Accept Test Changes',
+      description: `${toggle(Boolean(choices.acceptChanges))} · no sign-off for explained changes to passing tests`,
+      run: () => (choices.acceptChanges = !choices.acceptChanges),
+    },
+    {
+      icon: 'history',
+      label: 'Leave Known Failures',
+      description: `${toggle(knownFailures)} · adding no failure is enough`,
+      run: () => (choices.knownFailures = !knownFailures),
     },
     '',
     { icon: 'save', label: 'Save to ralph.json', run: () => save(draft, model) },

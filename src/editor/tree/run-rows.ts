@@ -1,14 +1,17 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Spent } from '../../run/budget.ts';
-import { describeProgress, spentOf, titleOf } from '../../run/queries.ts';
+import { describeProgress, isReverted, spentOf, titleOf } from '../../run/queries.ts';
+import { keyOf, openItems } from '../../run/sign-off.ts';
 import type { TaskState } from '../../run/state.ts';
-import { clip, oneLine, plural } from '../../text.ts';
+import { clip, oneLine, plural, someOf } from '../../text.ts';
 import { abilitiesOf, can } from '../../view/abilities.ts';
 import { joinFacts } from '../../view/format.ts';
 import { noticesOf } from '../../view/notices.ts';
 import { describePlan, describeSpent } from '../../view/plan.ts';
+import { describeItem, describeReason, ITEM_TITLES, provenBy } from '../../view/sign-off.ts';
 import { explainEnding, phaseOf, statusOf } from '../../view/status.ts';
-import { nextButtons } from '../buttons.ts';
+import { asItStands, nextButtons } from '../buttons.ts';
 import type { RunView } from '../folder-runs.ts';
 import { type Icon, ICONS, STATUS_ICONS } from '../icons.ts';
 import { attemptRows, checksRow } from './attempt-rows.ts';
@@ -49,7 +52,14 @@ export function runRow(view: RunView, activity?: string): Row {
     icon: STATUS_ICONS[kind],
     context: ['run', ...abilitiesOf(view)].join(' '),
     command: 'ralph.showLog',
-    children: () => [...workRows(view, activity), ...remarkRows(view), statusRow(view), ...stepRows(view)],
+    children: () => [
+      ...workRows(view, activity),
+      ...remarkRows(view),
+      statusRow(view),
+      ...proofRows(view),
+      ...signOffRows(view),
+      ...stepRows(view),
+    ],
   };
 }
 
@@ -96,6 +106,46 @@ function closingRows(view: RunView, activity?: string): Row[] {
       { key: `lane ${lane.index}`, label: 'All checks', context: 'verdict', ...checks },
       ...attemptRows(view, lane, activity),
     ];
+  });
+}
+
+function proofRows({ run, live }: RunView): Row[] {
+  const names = live || isReverted(run) ? [] : provenBy(run);
+  const selection = { runId: run.id };
+  const children = (): Row[] =>
+    names.map((name) => ({ key: name, selection, label: oneLine(name, 200), icon: ['beaker'] }));
+  const [label, description] = ['Proven by', oneLine(someOf(names), 200)];
+  const details = 'These fail without the change, and pass with it.';
+  return names.length > 0
+    ? [{ key: 'proof', selection, label, description, details, icon: ['verified'], children }]
+    : [];
+}
+
+function signOffRows(view: RunView): Row[] {
+  return (can(view, 'sign') ? openItems(view.run) : []).map((item, index) => {
+    const selection = { ...asItStands(view), item: keyOf(item) };
+    const line = (key: string, label: string, icon: string): Row => ({
+      key,
+      selection,
+      label,
+      icon: [icon],
+      command: 'ralph.showItem',
+    });
+    return {
+      key: `item ${index} ${selection.revision}`,
+      selection,
+      label: ITEM_TITLES[item.kind],
+      description: someOf(item.files.map(({ path }) => posix.basename(path))),
+      details: describeItem(item),
+      icon: ['law', 'list.warningForeground'],
+      context: 'item',
+      command: 'ralph.showItem',
+      expanded: true,
+      children: () => [
+        line('what', oneLine(item.summary, 400), 'beaker'),
+        line('why', oneLine(describeReason(item), 400), 'comment'),
+      ],
+    };
   });
 }
 

@@ -5,6 +5,7 @@ import { eventSchema, type Recorded } from '../../run/events.ts';
 import { runFold } from '../../run/fold.ts';
 import { revertToUndo } from '../../run/queries.ts';
 import type { Run } from '../../run/state.ts';
+import { currentVerification, failing } from '../../run/verdicts.ts';
 import type { Verdict } from '../../verify/types.ts';
 
 /** The fields that differ from today's. Each translated event is checked against today's schema. */
@@ -27,6 +28,7 @@ export interface OldEvent extends Pick<
   step: { usage: Usage };
   result: AgentResult;
   verdict: Verdict;
+  acceptChanges?: boolean;
   why?: string;
   by?: string;
   target: string;
@@ -143,8 +145,14 @@ function translateOne(run: Run, old: OldEvent, next?: OldEvent): object[] {
         },
       ];
     }
-    case 'verification_finished':
-      return [judgeProgress(lane, { passed: old.passed, progress: old.progress, flaky: old.flaky })];
+    case 'verification_finished': {
+      const { passed, progress, flaky } = old;
+      const fails = failing(currentVerification(lane)).some(
+        ({ layer, name }) => layer !== 'promise' && !flaky.includes(name),
+      );
+      const refuted = fails && !passed && Boolean(lane.attempts.at(-1)?.call?.tags.promise);
+      return [{ refuted, ...judgeProgress(run, lane, { passed, progress, flaky }) }];
+    }
     case 'agent_switched':
       return [{ stalled: old.why!.includes('made no progress') }];
     case 'task_ticked':
@@ -158,7 +166,10 @@ function translateOne(run: Run, old: OldEvent, next?: OldEvent): object[] {
       return [{ target: old.by === 'user' ? old.target : renumbered(old.target) }];
 
     case 'run_resumed':
-      return [isList ? { type: 'branch_followed' } : {}];
+      return [
+        ...(old.acceptChanges ? [{ type: 'sign_off_answered', accepted: true, items: [] }] : []),
+        isList ? { type: 'branch_followed' } : {},
+      ];
     case 'run_ended':
       return isList ? [{ type: 'lane_ended' }] : [{ type: 'lane_ended' }, {}];
     case 'list_resumed':

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Verdict } from '../types.ts';
-import type { Project, Reach } from './reach.ts';
-import { isTestCode } from './roles.ts';
+import type { Project, Reach } from '../yardstick/reach.ts';
+import { isTestCode } from '../yardstick/roles.ts';
 
 const IMPORT =
   /\b(?:require\(|import\(?|from) ?['"](\.[^'"\n]{1,200})['"]|^(?:from|import) ([\w.]+)|^[ \t]*(?:\.|source) "?(?:\.\/)?([\w./-]+)/gm;

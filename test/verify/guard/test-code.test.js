@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { languageOf } from '../../../src/verify/code/languages.ts';
+import { languageOf } from '../../../src/verify/languages.ts';
 import { readCode } from '../../../src/verify/code/layout.ts';
 import { compareTests } from '../../../src/verify/guard/test-code.ts';
 import { filesChecksComplainAbout } from '../../../src/verify/guard/guard.ts';

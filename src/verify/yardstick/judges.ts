@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { languageOf } from '../code/languages.ts';
+import { languageOf } from '../languages.ts';
 import type { Role } from './roles.ts';
 import { INTERPRETER } from './shell.ts';
 
@@ -43,7 +43,7 @@ export function isBehindCheck(path: string, text: string | null, { captured, cal
   if (isNamedLikeCheck(path)) return true;
 
   const isTool = TOOLS_FOLDER.test(path);
-  const language = languageOf(path, text)?.id ?? 'shell';
+  const language = languageOf(path, text) ?? 'shell';
   // Nothing but an edit to itself could make a self-contained program pass.
   if (LOOKS_OUTSIDE[language]?.test(text) === false || (ENTRY_POINT.test(path) && !isTool)) return false;
   if (ASSERTS.test(text)) return true;

@@ -1,5 +1,5 @@
 import { maskCommand } from '../../logs/mask.ts';
-import { languageOf } from '../code/languages.ts';
+import { languageOf } from '../languages.ts';
 import type { Criteria } from '../types.ts';
 import { HELPER_NAME, isBehindCheck, isJudge, SOURCE_FOLDER, TOOLS_FOLDER } from './judges.ts';
 import { MAKEFILE_NAMES, reachInMakefile } from './makefile.ts';
@@ -120,7 +120,7 @@ class Walk implements Reach {
     if (this.files.has(path)) return;
     this.files.set(path, isTestCode(path) ? 'test' : 'script');
     const text = (await this.project.original(path)) ?? '';
-    const language = languageOf(path, text)?.id ?? 'shell';
+    const language = languageOf(path, text) ?? 'shell';
     if (language === 'shell') return this.follow(text, folder, path);
 
     // Its own helpers and expected values, but not the code that it tests.

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { languageOf } from '../code/languages.ts';
+import { languageOf } from '../languages.ts';
 
 /** Why a file matters to the checks. A `fixture` must keep its bytes; a `script` or `config`, its meaning. */
 export type Role = 'test' | 'snapshot' | 'fixture' | 'config' | 'script';
@@ -114,7 +114,7 @@ const HOLDS_TESTS: Record<string, RegExp> = {
 
 /** For tests that are named and placed in some way of the project's own. */
 export function holdsTests(path: string, text: string): boolean {
-  return HOLDS_TESTS[languageOf(path, text)?.id ?? '']?.test(text) ?? false;
+  return HOLDS_TESTS[languageOf(path, text) ?? '']?.test(text) ?? false;
 }
 
 const RUNNER_MODULE =

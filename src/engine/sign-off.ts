@@ -1,0 +1,74 @@
+import { pathsOf } from '../checkpoints/content.ts';
+import { restoreRejected } from '../edits/revert.ts';
+import { RalphError } from '../errors.ts';
+import type { Context } from '../run/context.ts';
+import type { SignOffItem } from '../run/events.ts';
+import { answerableItems, keyOf, openItems } from '../run/sign-off.ts';
+import type { Run } from '../run/state.ts';
+import { withRun } from './open.ts';
+import type { Workspace } from './places.ts';
+import { settleFiles } from './revert.ts';
+import { checkpointsOf, listRunIds, loadRun } from './runs.ts';
+
+export type Answer = 'accept' | 'reject';
+
+/** Answers the open items, or the one with this key. Rejecting restores their files, as a revert that can be undone. */
+export async function answerSignOff(context: Context, answer: Answer, key?: string): Promise<void> {
+  const { run } = context;
+  const offered = answer === 'accept' ? answerableItems(run) : openItems(run);
+  const items = offered.filter((item) => key === undefined || keyOf(item) === key);
+  if (answer === 'reject') {
+    if (items.length === 0)
+      throw new RalphError('usage', `Run ${run.id} has nothing that waits for sign-off.`);
+    await settleFiles(context);
+    await restoreRejected(
+      context,
+      items.flatMap(({ files }) => files),
+    );
+  }
+  await context.record({ type: 'sign_off_answered', accepted: answer === 'accept', items });
+}
+
+/** Answers one item of a run that is not live. Refused if `seen` is out of date. */
+export function answerItem(workspace: Workspace, seen: Run, answer: Answer, key: string): Promise<void> {
+  return withRun(workspace, seen.id, (context) => {
+    if (context.run.revision !== seen.revision)
+      throw new RalphError('usage', `Run ${seen.id} has moved on meanwhile. Look at it again.`);
+    return answerSignOff(context, answer, key);
+  });
+}
+
+/** Takes over what nobody answered in the last run, so that starting afresh accepts nothing. */
+export async function carrySignOff(workspace: Workspace, context: Context): Promise<void> {
+  const { run, root, checkpoints } = context;
+  const last = await lastRunHere(workspace, run.id);
+  const open = last ? openItems(last).filter(({ files }) => files.length > 0) : [];
+  const items: SignOffItem[] = [];
+  if (open.length > 0) {
+    const { id } = await checkpoints.snapshot();
+    const old = await checkpointsOf(workspace, last!.id, root);
+    try {
+      for (const item of open) {
+        // A file that has been edited since is as the user last wrote it.
+        const now = await checkpoints.blobsAt(id, pathsOf(item.files));
+        if (!item.files.some(({ after }, index) => now[index] === after || now[index] === undefined))
+          continue;
+        for (const blob of item.files.flatMap(({ before, after }) => [before, after]))
+          if (blob) await checkpoints.storeBlob(await old.readBlob(blob));
+        items.push({ ...item, state: 'held' });
+      }
+    } finally {
+      await old.close();
+    }
+  }
+  await context.record({ type: 'sign_off_carried', items });
+}
+
+/** The latest earlier run whose work is in the workspace. */
+async function lastRunHere(workspace: Workspace, before: string): Promise<Run | undefined> {
+  for (const id of (await listRunIds(workspace)).filter((other) => other < before)) {
+    const run = await loadRun(workspace, id).catch(() => undefined);
+    if (run?.lanes.length && (!run.worktree || run.worktree.closed === 'applied')) return run;
+  }
+  return undefined;
+}
