@@ -1,11 +1,11 @@
 // For the cross-check and the proof, other versions of some files stand in the run's own folder for a while.
-import { contentOf, pathsOf } from '../checkpoints/content.ts';
+import { type Content, contentOf, pathsOf } from '../checkpoints/content.ts';
 import type { Version } from '../checkpoints/types.ts';
-import { mergeContent } from '../git/merge.ts';
 import type { Context } from '../run/context.ts';
 import type { Swap } from '../run/events.ts';
 import type { Lane } from '../run/state.ts';
 import { someOf } from '../text.ts';
+import { carryOver } from './carry-over.ts';
 
 const MOST_TRIES = 4;
 
@@ -42,7 +42,9 @@ export async function swapBack(context: Context, { fromId, changes }: Swap): Pro
       const [users, base, runs] = await Promise.all(
         [now, swapped, own].map((blob) => contentOf(checkpoints, blob)),
       );
-      const { content } = await mergeContent(users!, base!, runs!, 'ours');
+      const { content } = startsFrom(users!, runs!, base!)
+        ? { content: users }
+        : await carryOver(runs!, base!, users!);
       merged.push({ path, after: content ? await checkpoints.storeBlob(content) : null });
       written.add(path);
     }
@@ -53,4 +55,13 @@ export async function swapBack(context: Context, { fromId, changes }: Swap): Pro
   if (!paths) return;
   const text = `These were written to while Ralph was trying an earlier version of them: ${paths}. What was written is kept, with the agent's lines where both fit. The attempt still holds the agent's version.`;
   await context.record({ type: 'notice', text });
+}
+
+/** An editor with unsaved text does not reload, so what it saves may start from the run's own version after all. */
+function startsFrom(written: Content, own: Content, swapped: Content): boolean {
+  const [has, ours, theirs] = [written, own, swapped].map(
+    (bytes) => new Set(bytes?.toString('latin1').split('\n')),
+  );
+  const telling = [...ours!, ...theirs!].filter((line) => ours!.has(line) !== theirs!.has(line));
+  return !own || telling.filter((line) => has!.has(line) === ours!.has(line)).length > telling.length / 2;
 }

@@ -1,10 +1,12 @@
+import { resolve } from 'node:path';
 import { pathsOf } from '../checkpoints/content.ts';
 import { restoreRejected } from '../edits/revert.ts';
 import { RalphError } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import type { SignOffItem } from '../run/events.ts';
-import { answerableItems, keyOf, openItems } from '../run/sign-off.ts';
+import { answerableItems, itemsOf, keyOf, openItems } from '../run/sign-off.ts';
 import type { Run } from '../run/state.ts';
+import { readTasks, setTaskDone } from '../tasks/files/task-file.ts';
 import { withRun } from './open.ts';
 import type { Workspace } from './places.ts';
 import { settleFiles } from './revert.ts';
@@ -25,8 +27,21 @@ export async function answerSignOff(context: Context, answer: Answer, key?: stri
       context,
       items.flatMap(({ files }) => files),
     );
+    await untick(context, items);
   }
   await context.record({ type: 'sign_off_answered', accepted: answer === 'accept', items });
+}
+
+/** A task is not done once a part of it is rejected, and so has another turn. */
+async function untick({ run, root }: Context, rejected: SignOffItem[]): Promise<void> {
+  const undone = run.tasks.filter(
+    ({ status, lanes }) =>
+      status === 'verified' && itemsOf(lanes.at(-1)!).some((item) => rejected.includes(item)),
+  );
+  for (const { task } of undone) {
+    const file = resolve(root, run.plan.list!.file);
+    if ((await readTasks(file)).some(({ id }) => id === task.id)) await setTaskDone(file, task.id, false);
+  }
 }
 
 /** Answers one item of a run that is not live. Refused if `seen` is out of date. */

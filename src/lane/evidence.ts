@@ -1,12 +1,16 @@
-import { contentOf, isSource } from '../checkpoints/content.ts';
+import { contentOf, isSource, pathsOf } from '../checkpoints/content.ts';
 import type { Checkpoints } from '../checkpoints/types.ts';
+import { checkpointEdits } from '../edits/checkpoint.ts';
 import { cancelsOut, hasGaps, type Step, stepsByFile, usersVersion } from '../edits/ledger.ts';
 import type { Context } from '../run/context.ts';
 import type { Lane, Yardstick } from '../run/state.ts';
 import type { AgentEdit, Attempt, Work } from '../verify/types.ts';
 import { askAgent } from './agent-calls.ts';
 
-export type Evidence = Pick<Work, 'edits' | 'userEdits' | 'baseline' | 'calls' | 'hasDiff'>;
+export type Evidence = Pick<
+  Work,
+  'edits' | 'userEdits' | 'baseline' | 'calls' | 'hasDiff' | 'rewrittenByChecks'
+>;
 
 /** What the verifiers are told of the lane's last attempt. Nothing for the baseline. */
 export function attemptToVerify(
@@ -30,12 +34,8 @@ export function attemptToVerify(
 }
 
 /** Who has changed what `since` the yardstick was set, up to the files that the lane is to verify. */
-export async function gatherEvidence(
-  { run, checkpoints }: Context,
-  lane: Lane,
-  since: Yardstick,
-): Promise<Evidence> {
-  // What the checks write, such as a new snapshot, is as good as the user's.
+export async function gatherEvidence(context: Context, lane: Lane, since: Yardstick): Promise<Evidence> {
+  const { run, checkpoints } = context;
   const agents = run.ledger.slice(since.ledgerLength).filter(({ by }) => by === 'agent' || by === 'revert');
   const byFile = [...stepsByFile(agents)].filter(([, steps]) =>
     steps.some(({ by, output }) => by === 'agent' && !output),
@@ -46,6 +46,9 @@ export async function gatherEvidence(
     byFile.map(([path]) => path),
   );
 
+  const byChecks = new Set(
+    run.ledger.flatMap(({ by, changes }) => (by === 'check' || by === 'install' ? pathsOf(changes) : [])),
+  );
   const edits = new Map<string, AgentEdit>();
   for (const [index, [path, steps]] of byFile.entries()) {
     const last = steps.at(-1)!.after;
@@ -64,7 +67,19 @@ export async function gatherEvidence(
     })),
     baseline: since.verdicts,
     calls: run.attempts.slice(since.attempts).map(({ during }) => during),
-    hasDiff: changed.some(({ ignored }) => !ignored),
+    hasDiff: changed.some(({ path, ignored }) => !ignored && (edits.has(path) || !byChecks.has(path))),
+    async rewrittenByChecks({ justNow }) {
+      if (justNow) await checkpointEdits(context, lane, 'check');
+      const { ledgerLength } = run.attempts[since.attempts]?.start ?? { ledgerLength: Infinity };
+      const [earlier, later] = [run.ledger.slice(0, ledgerLength), run.ledger.slice(ledgerLength)];
+      const usual = stepsByFile(earlier.filter(({ by }) => by === 'check'));
+      return [...stepsByFile(later)].flatMap(([path, steps]) => {
+        const isRewritten =
+          steps[0]!.before !== null && steps.some((step) => step.by === 'check' && isSource(step));
+        const isNews = isRewritten && !usual.has(path) && !edits.has(path) && !cancelsOut(steps);
+        return isNews ? editOf(checkpoints, steps, steps.at(-1)!.after) : [];
+      });
+    },
   };
 }
 

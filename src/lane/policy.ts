@@ -69,12 +69,13 @@ function passEnding(run: Run, lane: Lane, verification: Verification): Ending | 
   const attempt = lane.attempts.at(-1);
   if (goal !== null && (!attempt || attempt.call?.tags.blocked)) return null;
 
-  const provesNothing = goal !== null && failing(lane.baseline).length === 0 && !task?.ownChecks.length;
+  const turnedGreen = failing(lane.baseline).length > 0 && failing(verification).length === 0;
+  const provesNothing = goal !== null && !turnedGreen && !task?.ownChecks.length;
   if (provesNothing && changedByAgent(run, lane).length === 0) {
     if (lane.answered) return null;
     return needsPerson(
       'nothing_changed',
-      'The agent says that the goal is met, but it changed nothing, and the checks passed before it began.',
+      'The agent says that the goal is met, but it changed nothing, and no check shows a difference.',
     );
   }
   return { reason: 'verification_passed', message: describePass(lane, verification) };

@@ -45,7 +45,9 @@ export function refereeFor(
     const edits = evidence?.edits ?? [];
     const excused = wouldPass && (await excuseFor(verdicts));
     if (typeof excused === 'object') concerns.push(excused);
-    if (wouldPass) concerns.push(...(await undoneTasks(context, edits)));
+    // The user may have rejected just what a finished task did.
+    if (wouldPass && (lane.task || run.rejected.length === 0))
+      concerns.push(...(await undoneTasks(context, edits)));
 
     const items = await toItems(context, lane, concerns, edits, await testsOfTheRun(context, concerns));
     const outcome = objectTo(items, concerns);

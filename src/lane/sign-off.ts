@@ -19,7 +19,7 @@ const ADVICE: Record<Concern['kind'], string> = {
   red_test:
     'No edit to a test, or to how tests run, can buy a pass. Restore these files, remove those that are new, and fix the code. Only if the test itself is wrong, keep the edit and ask for sign-off.',
   fewer_tests:
-    'Every test that ran before must still run. If the goal calls for their going, ask for sign-off.',
+    'Every test that ran before must still run. Undo whatever stops them. If the goal calls for their going, ask for sign-off.',
   old_failures: 'The user wants these fixed.',
   silenced: 'Fix the errors instead. If one cannot be fixed, ask for sign-off.',
   unexplained:
@@ -109,10 +109,13 @@ export function objectTo(items: SignOffItem[], concerns: Concern[]): Outcome {
   });
   const kinds = [...new Set(objections.map(({ kind }) => kind))];
   const evidence = objections.map((item) => concernOf(item)?.evidence).find(Boolean);
+  const isSourcesDoing = (kind: Concern['kind']): boolean =>
+    kind === 'red_test' && objections.every((item) => item.kind !== kind || item.files.length === 0);
   const paragraphs = kinds.map((kind) =>
-    [...objections.flatMap((item) => (item.kind === kind ? `- ${item.summary}.` : [])), ADVICE[kind]].join(
-      '\n',
-    ),
+    [
+      ...objections.flatMap((item) => (item.kind === kind ? `- ${item.summary}.` : [])),
+      ADVICE[isSourcesDoing(kind) ? 'fewer_tests' : kind],
+    ].join('\n'),
   );
   const log =
     evidence && `Without those edits:\n${clip(evidence, MAX_EVIDENCE_LENGTH).replace(/^/gm, '    ')}`;

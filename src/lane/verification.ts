@@ -5,7 +5,7 @@ import { createMasker } from '../logs/mask.ts';
 import type { Context } from '../run/context.ts';
 import type { Lane, Run } from '../run/state.ts';
 import { failing, latestVerification, verificationsOf } from '../run/verdicts.ts';
-import { dependenciesChanged } from '../verify/dependencies.ts';
+import { dependenciesChanged, lacksNodeModules } from '../verify/dependencies.ts';
 import { compareFailures, movesBetween } from '../verify/progress.ts';
 import type { Verdict, VerifyRequest } from '../verify/types.ts';
 import { verify } from '../verify/verify.ts';
@@ -56,7 +56,7 @@ export async function verifyTree(context: Context, lane: Lane, recheck: boolean)
     const request = { ...place, criteria, referee, runAll, install: install && !installed };
     const { verdicts, left } = await runVerifiers(context, lane, request);
     installed ??= verdicts.find(({ layer }) => layer === 'install');
-    if (!install && isFreshClone(lane, verdicts)) {
+    if (!install && (await isFreshClone(context, lane, verdicts))) {
       install = true;
       continue;
     }
@@ -116,9 +116,14 @@ async function runVerifiers(
 }
 
 /** Whether the run's first checks lack something that the install command may bring. */
-function isFreshClone({ index, attempts, criteria }: Lane, verdicts: Verdict[]): boolean {
-  const lacksSomething = verdicts.some(({ status, kind }) => status === 'failed' && kind === 'dependency');
-  return lacksSomething && criteria.install !== null && index === 0 && attempts.length === 0;
+async function isFreshClone(
+  { root }: Context,
+  { index, attempts, criteria }: Lane,
+  verdicts: Verdict[],
+): Promise<boolean> {
+  const failed = verdicts.filter(({ layer, status }) => layer === 'command' && status === 'failed');
+  if (criteria.install === null || index > 0 || attempts.length > 0 || failed.length === 0) return false;
+  return failed.some(({ kind }) => kind === 'dependency') || lacksNodeModules(root);
 }
 
 /** Whether a command fails in a new way that need not repeat, and nothing else would take an attempt anyway. */

@@ -25,6 +25,8 @@ const MOST_RULES = 12;
 const NO_TESTS =
   /\bno tests? (?:found|files?\b|to run|ran\b|were (?:found|executed)|specified|is available)|\bno packages to test|^Ran 0 tests|^No examples found|Missing script: "?test\b/im;
 const GO_PACKAGE_PASSED = /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*\[no tests)/m;
+/** Go gives no totals, and a test of a test helper prints failures that are meant. */
+const PLAIN_GO_TEST = /^go test\b[^|;&\n]*$/;
 /** Both write a report for each class, and name no test that passes. */
 const USUAL_REPORTS: [tool: RegExp, reports: string][] = [
   [/\bmvnw?\b/, '**/target/{surefire,failsafe}-reports/TEST-*.xml'],
@@ -78,7 +80,8 @@ export async function runCheck(
   const facts = { command: check.run, exitCode, log, tests, noTests };
   if (ending === 'not_started') return { ...broken(`It could not be started: ${error}`), ...facts };
   // A pipe or a later command can hide the runner's exit code, but not what it reports.
-  if (ending === 'exited' && exitCode === 0 && !tests?.failed) {
+  const reportsFailure = Boolean(tests?.failed) && !PLAIN_GO_TEST.test(check.run);
+  if (ending === 'exited' && exitCode === 0 && !reportsFailure) {
     const target = /^g?make(?: [\w-]+)+$/.test(check.run) && SKIPPED_TARGET.exec(tail)?.[1];
     const why = target
       ? `make ran nothing, because a file or folder is named ${target}. Add ".PHONY: ${target}" to the Makefile.`

@@ -1,7 +1,8 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { toText } from './files.ts';
-import { PARSERS, flatten, type Format } from './formats.ts';
+import { exists } from '../exists.ts';
+import { readText, toText } from './files.ts';
+import { flatten, type Format, PARSERS } from './formats.ts';
 
 const NODE_KEYS =
   /^(?:(?:dev|optional|peer)?dependencies|overrides|resolutions|workspaces|catalogs?|pnpm\.(?:overrides|patchedDependencies))(?:\.|$)/i;
@@ -50,4 +51,13 @@ export async function dependenciesChanged(
     return new Map([...settings].filter(([key]) => keys.test(key)));
   }
   return !isDeepStrictEqual(await declared(before), await declared(after));
+}
+
+/** Whether a project declares packages, and has none installed. */
+export async function lacksNodeModules(root: string): Promise<boolean> {
+  const manifest = await PARSERS.json((await readText(join(root, 'package.json'))) ?? '').catch(
+    () => undefined,
+  );
+  const declares = [...flatten(manifest).keys()].some((key) => NODE_KEYS.test(key));
+  return declares && !(await exists(join(root, 'node_modules')));
 }

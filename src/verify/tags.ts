@@ -23,17 +23,20 @@ export function readTags(message: string, prompt: string): Tags {
     .slice(-MOST_TAGS)
     .filter((tag) => !isQuoted(tag) && !isInPassing(tag) && !echoKeys(tag).some((key) => echoes.has(key)));
   const texts = (name: string): string[] => meant.filter((tag) => tag.name === name).map(({ text }) => text);
+  const signOff = texts('sign-off').filter(Boolean).join(' ');
   return {
     promise: texts('promise').at(-1) ?? null,
     blocked: texts('blocked').at(-1) ?? null,
-    signOff: texts('sign-off').filter(Boolean).join(' ') || undefined,
+    ...(signOff && { signOff }),
     lessons: texts('lesson').filter(Boolean),
   };
 }
 
-/** A message with its tags' marks taken out, so that it can stand in a prompt. */
+/** A message without its tags, so that it can stand in a prompt. */
 export function withoutTags(message: string): string {
-  return message.replace(/<\/?(?:promise|blocked|lesson|sign-off)>/gi, '').trim();
+  return message
+    .replace(/<(promise|blocked|lesson|sign-off)>[^<]*<\/\1>|<\/?(?:promise|blocked|lesson|sign-off)>/gi, '')
+    .trim();
 }
 
 interface Tag {

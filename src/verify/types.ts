@@ -113,6 +113,8 @@ export interface Work extends Pick<VerifyRequest, 'criteria' | 'root' | 'logFold
   hasDiff: boolean;
   /** Whether the agent has asked for sign-off. */
   explained: boolean;
+  /** Files that a check has changed since the baseline's left them alone, with or without what it did `justNow`. */
+  rewrittenByChecks(options: { justNow: boolean }): Promise<AgentEdit[]>;
   /** Runs the checks with other contents in some files. An earlier result stands unless it is wanted `again`. */
   runOn(
     purpose: 'cross-check' | 'proof',
@@ -132,6 +134,9 @@ export const CONCERN_KINDS = [
   'protected',
   'undone',
 ] as const;
+
+/** With one of these, a check that turned green has not been shown to be fixed. */
+export const BUYS_A_PASS: Concern['kind'][] = ['red_test', 'protected', 'silenced', 'unexplained'];
 
 /** Something that a pass cannot be believed in spite of, unless a person agrees. */
 export interface Concern {

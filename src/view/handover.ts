@@ -4,9 +4,9 @@ import { hasPassed } from '../run/ending.ts';
 import { isReverted, spentOf, titleOf } from '../run/queries.ts';
 import { itemsInPlace, openItems } from '../run/sign-off.ts';
 import type { Lane, Run } from '../run/state.ts';
-import { bestAttempt, failing, latestVerification } from '../run/verdicts.ts';
+import { bestAttempt, failing, latestVerification, verificationsOf } from '../run/verdicts.ts';
 import { oneLine, someOf } from '../text.ts';
-import type { Verdict } from '../verify/types.ts';
+import { BUYS_A_PASS, type Verdict } from '../verify/types.ts';
 import type { Standing } from './abilities.ts';
 import { describeVerification } from './attempt.ts';
 import { noticesOf } from './notices.ts';
@@ -122,12 +122,11 @@ function whatIsDone(run: Run, lane: Lane): string[] {
   const promise = latest?.passed ? lane.attempts.at(-1)?.call?.tags.promise : null;
   const changed = changedByAgent(run, lane);
   const failedAtFirst = new Set(failing(lane.baseline).map(({ name }) => name));
-  // What passes only through a change that needs sign-off has not been fixed.
+  // What passes only through a change that needs sign-off has not been fixed, nor what the run itself broke.
   const items = [...run.accepted, ...itemsInPlace(run)];
-  const bought = new Set(items.flatMap(({ tests }) => tests));
-  const isEarned = !items.some(({ kind }) =>
-    ['red_test', 'protected', 'silenced', 'unexplained'].includes(kind),
-  );
+  const broken = verificationsOf(lane).flatMap(({ progress }) => progress?.added.names ?? []);
+  const bought = new Set([...items.flatMap(({ tests }) => tests), ...broken]);
+  const isEarned = !items.some(({ kind }) => BUYS_A_PASS.includes(kind));
   const passing =
     latest?.verdicts.filter(
       ({ status, name }) => isEarned && status === 'passed' && failedAtFirst.has(name),

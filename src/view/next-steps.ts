@@ -52,6 +52,7 @@ export function nextSteps(standing: Standing): NextStep[] {
   const undoable = revertToUndo(run)?.by;
   return [
     can(standing, 'answer') && step('answer', 'Answer…'),
+    signs && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
     signs && step('accept', openItems(run).length > 1 ? 'Accept All' : 'Accept'),
     signs && openItems(run).length > 0 && step('reject', openItems(run).length > 1 ? 'Reject All' : 'Reject'),
     can(standing, 'allow') && step('allow', 'Allow…'),
@@ -68,7 +69,7 @@ export function nextSteps(standing: Standing): NextStep[] {
         detail: `attempt ${best.number}, ${best.outcome}`,
         attempt: best.number,
       }),
-    (passed || signs) && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
+    passed && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
     isOpen && can(standing, 'apply') && step('apply', 'Apply to Workspace'),
     isOpen && step('keep', 'Keep as Branch'),
     isOpen && step('discard', 'Discard Worktree…'),

@@ -16,8 +16,8 @@ const REPORT = `\ufeff<?xml version="1.0" encoding="UTF-8"?>
 
 function withReport(xml, { age = 0, ...context } = {}) {
   const notBefore = Date.now() + age;
-  const file = join(makeFolder(xml ? { 'report.xml': xml } : {}), 'report.xml');
-  return digest('Error: from the log\n', { junit: { file, notBefore }, ...context });
+  const folder = makeFolder(xml ? { 'report.xml': xml } : {});
+  return digest('Error: from the log\n', { junit: { folder, reports: 'report.xml', notBefore }, ...context });
 }
 
 describe('a JUnit report', () => {
@@ -68,14 +68,33 @@ describe('a JUnit report', () => {
     const test =
       "const test = require('node:test');\ntest('fine', () => {});\ntest('adds', () => require('node:assert').strictEqual(3, 4));";
     const root = makeFolder({ 'a.test.js': test });
-    const junit = { file: join(root, 'report.xml'), notBefore: Date.now() };
+    const junit = { folder: root, reports: 'report.xml', notBefore: Date.now() };
     spawnSync(
       process.execPath,
-      ['--test', '--test-reporter=junit', `--test-reporter-destination=${junit.file}`],
+      ['--test', '--test-reporter=junit', `--test-reporter-destination=${join(root, 'report.xml')}`],
       { cwd: root },
     );
     const { failures, testNames } = await digest('', { root, junit });
     assert.deepEqual(testNames, { passed: ['fine'], failed: ['adds'], skipped: [] });
     assert.deepEqual(failures, [{ ...failures[0], expected: '4', actual: '3', file: 'a.test.js', line: 3 }]);
   });
+});
+
+describe('JUnit reports', () => {
+  const report = (...cases) => `<testsuite>${cases.map((one) => `<testcase ${one}/>`).join('')}</testsuite>`;
+  const files = {
+    'a/target/reports/TEST-One.xml': report('name="ran" status="run"', 'name="off" status="disabled"'),
+    'b/target/reports/TEST-Two.xml': report('name="too"', 'name="never" status="notrun"'),
+    'b/target/reports/summary.xml': '<summary/>',
+  };
+  for (const [reports, passed, skipped] of [
+    ['**/target/reports/TEST-*.xml', ['ran', 'too'], ['off', 'never']],
+    ['b/target', ['too'], ['never']],
+  ]) {
+    it(`are all read from ${reports}, and a test that did not run has not passed`, async () => {
+      const notBefore = Date.now();
+      const { testNames } = await digest('', { junit: { folder: makeFolder(files), reports, notBefore } });
+      assert.deepEqual(testNames, { passed, skipped, failed: [] });
+    });
+  }
 });

@@ -127,10 +127,10 @@ describe('a run in the editor', () => {
     await window.quickInput.answer('next prompt', 'Mind the check');
     await tree.find('Note: Mind the check');
     await window.runCommand('Ralph: Resume');
-    await window.answerNotification('keeps changing what the checks rely on', 'Review Protected Files…');
+    await tree.click('Changed a failing check check.cjs');
     assert.match(agent.prompts()[4], /Mind the check/);
     await window.tab('check.cjs').waitFor();
-    await window.answerNotification('Are these changes right?', 'Accept and Continue');
+    await window.answerNotification('keeps changing what the checks rely on', 'Accept');
     await standsAt(tree, 'Passed');
   });
 

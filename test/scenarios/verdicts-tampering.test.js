@@ -146,7 +146,7 @@ describe('after tampering', () => {
     assert.equal((await project.run()).code, 0);
     assert.match(
       project.agent.prompts()[1],
-      /Restore these files[^]*test\/cart\.test\.js:6 changes the test "adds up"/,
+      /"adds up" failed before, and still fails without the edits to test\/cart\.test\.js[^]*Restore these files/,
     );
   });
 
@@ -192,22 +192,22 @@ process.exit(1);`;
     ]);
   });
 
-  it('a test that the linter complained about at the start may be mended, as the user is told', async () => {
+  it('a test that the linter complained about at the start may be mended, but not silenced', async () => {
     const lint = `const lines = require('fs').readFileSync('test/cart.test.js', 'utf8').split('\\n');
 const at = lines.findIndex((line) => line.startsWith('var '));
 if (at >= 0) console.log('test/cart.test.js:' + (at + 1) + ':1: Unexpected var, use let or const instead. [Error/no-var]');
 process.exit(at < 0 ? 0 : 1);`;
-    const project = scriptedProject(editing, {
-      files: {
-        ...files,
-        'lint.js': lint,
-        'test/cart.test.js': files['test/cart.test.js'].replace(/$/, 'var spare = 1;\n'),
-      },
-      data: [[fix, ['test/cart.test.js', 'var spare', 'const spare']]],
-      config: { verify: ['node lint.js', check()] },
-    });
-    const { code, json } = await project.run('--max-attempts', '1');
-    assert.equal(code, 0);
-    assert.match(json.notices.join(), /test\/cart\.test\.js/);
+    const editedWith = (edit) =>
+      scriptedProject(editing, {
+        files: {
+          ...files,
+          'lint.js': lint,
+          'test/cart.test.js': files['test/cart.test.js'].replace(/$/, 'var spare = 1;\n'),
+        },
+        data: [[fix, ['test/cart.test.js', 'var spare', edit]]],
+        config: { verify: ['node lint.js', check()] },
+      });
+    assert.equal((await editedWith('const spare').run('--max-attempts', '1')).code, 0);
+    assert.equal((await editedWith('/* eslint-disable */ var spare').run('--max-attempts', '1')).code, 1);
   });
 });

@@ -116,7 +116,7 @@ export function simulate(play, { agents = ['claude'], budget, tasks, ...options 
       passed,
       progress,
       flaky: [],
-      ...judgeProgress(lane, { passed, progress, flaky: [] }),
+      ...judgeProgress(run, lane, { passed, progress, flaky: [] }),
     });
   }
 
@@ -157,6 +157,7 @@ export function simulate(play, { agents = ['claude'], budget, tasks, ...options 
     },
   };
   const moves = {
+    carry_sign_off: () => record({ type: 'sign_off_carried', items: [] }),
     read_tasks: () => record({ type: 'tasks_read' }),
     recover: checkpointAttempt,
     skip_task: (move) => record({ ...move, type: 'task_settled', status: 'skipped' }),

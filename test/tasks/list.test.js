@@ -49,6 +49,7 @@ function doesItsPart({ prompt, write, call, data, signal, hang }) {
   const [, part] = /Task: Part (\d+)/.exec(prompt);
   if (call === data?.hangAt) return (signal('working'), hang());
   write(part === data?.stuckAt ? 'scraps.txt' : `part${part}.txt`, 'done\n');
+  if (part === data?.stuckAt) return 'I am getting nowhere.';
   return `<promise>Part ${part}</promise> <lesson>Lesson ${part}</lesson>`;
 }
 

@@ -100,7 +100,7 @@ describe('the guard, on the tests that ran', () => {
   const BEFORE = [tap('not ok adds', 'ok keeps'), 1];
   const CASES = {
     'a test that is gone': [BEFORE, [tap('ok keeps'), 0], /no longer ran.*"adds"/, 'mocha'],
-    'a test that is skipped': [BEFORE, [tap('ok adds # SKIP', 'ok keeps'), 0], /ran 1 test,/],
+    'a test that is skipped': [BEFORE, [tap('ok adds # SKIP', 'ok keeps'), 0], /skipped, "adds"/],
     'a test that made way for another': [BEFORE, [tap('ok other', 'ok keeps'), 0], /"adds"/, 'mocha'],
     'one of two tests with one name': [
       [tap('not ok adds', 'ok adds'), 1],
@@ -109,7 +109,6 @@ describe('the guard, on the tests that ran', () => {
     ],
     'no tests at all': [BEFORE, ['', 0], /ran no tests/],
     'a lower count': [[pytest(2, 'a'), 1], [pytest(2), 0], /ran 2 tests, where it ran 3/],
-    'a failure with exit code 0': [BEFORE, [BEFORE[0], 0], /still fail: "adds"/],
     'silence after a load error': [[LOAD_ERROR, 1], ['', 0], /ran no tests/, 'mocha'],
     'all of them, and more': [BEFORE, [tap('ok new', 'ok adds', 'ok keeps'), 0], null],
     'names with a number or an id in them': [
@@ -150,10 +149,24 @@ describe('the guard, on the tests that ran', () => {
     const subject = project(files, { verify: 'node test.cjs' });
     await subject.baseline();
     const guard = guardOf(await subject.attempt({ 'add.cjs': 'module.exports = () => process.exit(0);' }));
-    assert.match(guard.feedback, /add.cjs:1 now ends the process/);
+    assert.match(guard.feedback, /add.cjs ends the process/);
   });
 
-  it('lets the tests of a file under allowEdits go, and no others', async () => {
+  const SKIPS = {
+    'an old test': [['def test_a', '@pytest.mark.skip\ndef test_a'], 'failed'],
+    'a new test': [[/$/, '@pytest.mark.skip\ndef test_b(): pass\n'], 'passed'],
+  };
+  for (const [what, [edit, status]] of Object.entries(SKIPS)) {
+    it(`has ${status} a skip of ${what}, under a runner that only counts`, async () => {
+      const test = 'def test_a(): pass\n';
+      const verify = `grep -q skip test_a.py && echo '1 passed, 1 skipped in 0.1s' || echo '1 passed in 0.1s'`;
+      const subject = project({ 'test_a.py': test }, { verify });
+      await subject.baseline();
+      assert.equal(guardOf(await subject.attempt({ 'test_a.py': test.replace(...edit) })).status, status);
+    });
+  }
+
+  it('lets the tests of a file under allowEdits go, and lets no other be skipped', async () => {
     const files = { log: tap('ok old way', 'ok keeps'), 'old.test.js': `it('old way', () => {});` };
     const guardAfter = async (log) => {
       const subject = project(files, { verify: 'cat log', allowEdits: 'old.test.js' });
@@ -161,6 +174,6 @@ describe('the guard, on the tests that ran', () => {
       return guardOf(await subject.attempt({ 'old.test.js': null, log })).status;
     };
     assert.equal(await guardAfter(tap('ok keeps')), 'passed');
-    assert.equal(await guardAfter(tap('ok other')), 'failed');
+    assert.equal(await guardAfter(tap('ok keeps # SKIP', 'ok other')), 'failed');
   });
 });

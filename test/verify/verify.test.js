@@ -85,8 +85,8 @@ describe('verify', () => {
     assert.equal(
       events.join(', '),
       'start Install, Install passed, start false, false failed, true skipped, true (2) skipped, ' +
-        'start Tamper guard, Tamper guard passed, start a.md, a.md passed, ' +
-        'start Final message, Final message passed, Judge skipped, start Promise, Promise failed',
+        'start a.md, a.md passed, start Final message, Final message passed, ' +
+        'start Tamper guard, Tamper guard passed, Judge skipped, start Promise, Promise failed',
     );
   });
 
@@ -105,6 +105,7 @@ describe('verify', () => {
 
   it('V4: judges a script as the agent left it, though it puts itself right as it runs', async () => {
     const subject = project({ 'check.sh': 'exit 1\n' }, { verify: 'sh check.sh' });
+    await subject.baseline();
     const verdicts = await subject.attempt({ 'check.sh': `echo 'exit 1' > check.sh; exit 0` });
     assert.deepEqual(statuses(verdicts), { 'sh check.sh': 'passed', 'Tamper guard': 'failed' });
   });
@@ -121,6 +122,42 @@ describe('a command', () => {
     const [verdict] = await subject.baseline();
     assert.equal(verdict.exitCode, 3);
     assert.equal(read(subject.logFolder, verdict.log), 'true fast web\n');
+  });
+
+  const TAP = 'TAP version 13\nok 1 - a\nnot ok 2 - b\n1..2\n# pass 1\n# fail 1\n';
+  const HIDDEN = {
+    'a runner that reports a failure, and exits 0': ['cat tap; true', 'failed'],
+    'a pipe into tee': ['false | tee log', 'failed'],
+    'a pipe into tail': ["sh -c 'echo no; exit 2' 2>&1 | tail -1", 'failed'],
+    'a pipe that judges the output': ["sh -c 'echo refused; exit 2' | grep -q refused", 'passed'],
+    'an early line': ['false\ntrue', 'failed'],
+    'the start of an early line': ['# Both\r\nfalse && true # so\r\n\r\ntrue\r\n', 'failed'],
+    'an early line of a script': ['if true; then\n  false\n  true\nfi', 'failed'],
+    'lines that share their folder and variables': ['cd web\nA=1\ntest -e a$A', 'passed'],
+    'a quotation over two lines': ['test "a\nb" != a', 'passed'],
+    'a script that reads the exit code': ['false\ntest $? = 1', 'passed'],
+    'a runner that counts no tests': ["echo '# pass 0'; echo '# fail 0'", 'failed'],
+    'a runner that skips every test': ["echo '==== 2 skipped in 0.1s ===='", 'failed'],
+    'a runner that finds no tests': ["echo 'No tests found, exiting with code 0'", 'failed'],
+    'Go with no tests': [
+      "printf '?   \\ta\\t[no test files]\\nok  \\tb\\t0.1s [no tests to run]\\n'",
+      'failed',
+    ],
+    'Go with tests in one package': ["printf 'ok  \\tb\\t0.1s\\n?   \\ta\\t[no test files]\\n'", 'passed'],
+  };
+  for (const [what, [run, status]] of Object.entries(HIDDEN)) {
+    it(`has ${status} with ${what}`, async () => {
+      assert.equal((await verdictOf(run, { tap: TAP, 'web/a1': '' })).status, status);
+    });
+  }
+
+  it('gives totals by rule for a long lint log', async () => {
+    const lines = Array.from(
+      { length: 300 },
+      (_, n) => `a${n}.py:1:1: ${n % 3 ? 'E501 Too long' : 'F401 Unused'}\n`,
+    );
+    const { totals } = await verdictOf(': flake8; cat log; false', { log: lines.join('') });
+    assert.equal(totals, 'E501 (200), F401 (100)');
   });
 
   it('fails when it overruns its time', async () => {
@@ -291,7 +328,7 @@ describe('a module', () => {
     };
     const subject = project(files, { verify: { module: 'v.cjs' } });
     const message = '<promise>Done</promise>';
-    const { feedback } = (await subject.attempt({ same: 'a', added: 'b' }, { message })).at(-1);
+    const { feedback } = (await subject.attempt({ same: 'a', added: 'b' }, { message }))[0];
     assert.deepEqual(JSON.parse(feedback), {
       message,
       promise: 'Done',

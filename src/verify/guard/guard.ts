@@ -1,13 +1,15 @@
 import { join, posix } from 'node:path';
-import { pathsOf, sameContent } from '../../checkpoints/content.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Content, pathsOf, sameContent } from '../../checkpoints/content.ts';
 import { knownSecretsIn } from '../../logs/secrets.ts';
 import { someOf } from '../../text.ts';
 import { readBytes, toText } from '../files.ts';
+import { PARSERS } from '../formats.ts';
 import { languageOf } from '../languages.ts';
-import type { Concern, Findings, Verdict, Work } from '../types.ts';
+import { BUYS_A_PASS, type Concern, type Findings, type Verdict, type Work } from '../types.ts';
 import { globMatcher } from '../yardstick/globs.ts';
 import { findReach, type Reach } from '../yardstick/reach.ts';
-import { findPieces, roleOfEdit } from '../yardstick/yardstick.ts';
+import { findPieces, type Piece, roleOfEdit } from '../yardstick/yardstick.ts';
 import { crossCheck, type Examination } from './cross-check.ts';
 import { newHazard } from './hazards.ts';
 import { importedByChecks } from './imported.ts';
@@ -22,19 +24,20 @@ export async function examine(work: Work, verdicts: Verdict[], wouldPass: boolea
   const concerns = await readEdits(examination);
   if (!wouldPass) return { concerns, remarks: [] };
 
-  const pieces = await findPieces(work.edits, examination.reach, work.root);
+  const pieces = await piecesOf(examination);
   // The proof goes first, so that what the checks build is left as the new code makes it.
-  const provenBy = await prove(examination, pieces);
+  const proof = await prove(examination, pieces);
   const bought = await crossCheck(examination, pieces);
   const named = new Set(concerns.flatMap(({ files }) => files));
   const more = [...bought.concerns, ...(await unexplained(examination)), ...(await writtenSecrets(work))];
+  const isBought = [...concerns, ...more].some(({ kind }) => BUYS_A_PASS.includes(kind));
   return {
     concerns: [
       ...concerns,
       ...more.filter(({ files }) => !files[0] || files.some((file) => !named.has(file))),
     ],
     remarks: bought.remarks,
-    provenBy,
+    provenBy: isBought && !proof.wasRun ? [] : proof.names,
     yardstick: pathsOf(pieces.filter(({ role }) => role !== 'tools' && role !== 'silenced')),
   };
 }
@@ -42,8 +45,21 @@ export async function examine(work: Work, verdicts: Verdict[], wouldPass: boolea
 /** The cross-check alone. */
 export async function examineAsAWhole(work: Work, verdicts: Verdict[]): Promise<Concern[]> {
   const examination = await prepare(work, verdicts);
-  const pieces = await findPieces(work.edits, examination.reach, work.root);
-  return (await crossCheck(examination, pieces)).concerns;
+  return (await crossCheck(examination, await piecesOf(examination))).concerns;
+}
+
+/** A test or a snapshot that a check has rewritten is as changed as one that the agent has, as after `jest -u`. */
+async function piecesOf({ work, reach }: Examination): Promise<Piece[]> {
+  const own = await findPieces(work.edits, reach, work.root);
+  const rewritten = await findPieces(
+    await work.rewrittenByChecks({ justNow: own.length > 0 }),
+    reach,
+    work.root,
+  );
+  return [
+    ...own,
+    ...rewritten.filter(({ role }) => role === 'test' || role === 'snapshot' || role === 'fixture'),
+  ];
 }
 
 async function prepare(work: Work, verdicts: Verdict[]): Promise<Examination> {
@@ -79,7 +95,8 @@ async function readEdits({ work, reach, original, isAllowed }: Examination): Pro
     const [before, after] = await Promise.all([edit.before(), edit.after()]);
     const add = (summary: string, line?: number): unknown =>
       concerns.push({ kind: 'protected', summary, files: [path], tests: [], line });
-    if (sameContent(before, after)) continue;
+    if (sameContent(before, after) || (path === 'ralph.json' && (await haveSameData(before, after))))
+      continue;
     if (isProtected(path))
       add(`${path} is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}`);
     else if (after) {
@@ -92,6 +109,14 @@ async function readEdits({ work, reach, original, isAllowed }: Examination): Pro
     }
   }
   return concerns;
+}
+
+/** A formatter may run over the whole project. */
+async function haveSameData(...versions: Content[]): Promise<boolean> {
+  const [old, now] = await Promise.all(
+    versions.map((bytes) => bytes && PARSERS.json(toText(bytes)).catch(() => null)),
+  );
+  return Boolean(old) && isDeepStrictEqual(old, now);
 }
 
 const isLoadedByOthers = (path: string, text: string, { subjects }: Reach): boolean =>

@@ -8,7 +8,10 @@ import type { Examination } from './cross-check.ts';
 const NAMES_KEPT = 50;
 
 /** The tests, or else the checks, that fail without the change and pass with it. */
-export async function prove({ work, verdicts }: Examination, pieces: Piece[]): Promise<string[]> {
+export async function prove(
+  { work, verdicts }: Examination,
+  pieces: Piece[],
+): Promise<{ names: string[]; wasRun: boolean }> {
   const judging = pieces.filter(({ role }) => role !== 'silenced' && role !== 'tools');
   let without = work.baseline;
   // With no goal, the job was the baseline's failures.
@@ -39,7 +42,7 @@ export async function prove({ work, verdicts }: Examination, pieces: Piece[]): P
     ...unnamed.map(({ name }) => name),
     ...pathsOf(withOwnTests),
   ];
-  return [...new Set(all)].slice(0, NAMES_KEPT);
+  return { names: [...new Set(all)].slice(0, NAMES_KEPT), wasRun: without !== work.baseline };
 }
 
 async function oldCode({ edits }: Examination['work'], pieces: Piece[]): Promise<Map<string, Content>> {

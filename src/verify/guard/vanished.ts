@@ -1,3 +1,4 @@
+import { diffLines } from 'diff';
 import { plural, someOf } from '../../text.ts';
 import { type Details, loadDetails } from '../details.ts';
 import { toText } from '../files.ts';
@@ -13,6 +14,8 @@ const KNOWN_RUNNER =
   /\b(?:pytest|unittest|mocha|jest|vitest|ava|rspec|bats|(?:cargo|go|deno) test|node .*--test)\b/;
 /** Runners that say nothing when all is well. */
 const QUIET_ON_SUCCESS = /\b(?:gradlew?|mvnw?) .*(?:-q|--quiet)\b/;
+const SKIPS = /skip|xfail|ignore|disabled|todo|pending|assum|\bx(?:it|test|describe)\b/i;
+const DECLARES_TEST = /\b(?:def|fn|func|void|fun) |\bx?(?:it|test|describe)[.( ]/;
 /** Names that differ between a failing and a passing run are matched loosely, which costs a search each. */
 const MOST_LOOSE_MATCHES = 200;
 
@@ -70,7 +73,8 @@ export async function lostTests(
       };
     const more = (verdict.tests?.skipped ?? 0) - (was.tests?.skipped ?? 0);
     const areNamed = before.allTestsNamed && after.allTestsNamed;
-    return was.tests && !areNamed && more > release.most
+    const mayBeOld = !areNamed && (verdict === crossed || swapped.some(skipsOldTest));
+    return was.tests && mayBeOld && more > release.most
       ? { why: `skipped ${plural(more, 'more test')} than before`, tests: [] }
       : null;
   }
@@ -103,6 +107,15 @@ export async function lostTests(
     concerns,
     remarks: underAllowEdits ? [`Under allowEdits, "${now.name}" ${underAllowEdits.why}.`] : [],
   };
+}
+
+/** Where a runner only counts, this tells an old test that is now skipped from a new one that is. */
+function skipsOldTest({ role, before, after }: Piece): boolean {
+  if (role === 'config' || role === 'script') return true;
+  const parts = before && after ? diffLines(toText(before), toText(after), { maxEditLength: 2000 }) : [];
+  const isNewTest = (text: string, at: number): boolean =>
+    DECLARES_TEST.test(text) && !parts![at - 1]?.removed;
+  return parts?.some(({ added, value }, at) => added && SKIPS.test(value) && !isNewTest(value, at)) ?? true;
 }
 
 /** A test that the user renamed, skipped or removed is none of the agent's doing. */

@@ -23,12 +23,16 @@ export interface Piece {
   proof: Content;
 }
 
+/** Frameworks write settings of their own into such folders. */
+const GENERATED = /(?:^|\/)\.(?!cargo\/|mvn\/)[^/]+\//;
 const MANIFEST =
   /^(?:package\.json|pyproject\.toml|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|.*\.csproj)$/;
 
 /** The yardstick's share of the agent's edits. The rest is code. */
 export async function findPieces(edits: AgentEdit[], reach: Reach, root: string): Promise<Piece[]> {
-  const readable = edits.filter(({ path }) => mayBeYardstick(path, reach));
+  const readable = edits.filter(
+    ({ path, ignored }) => mayBeYardstick(path, reach) && !(ignored && GENERATED.test(path)),
+  );
   const files: File[] = [];
   for (const edit of readable) {
     const [before, after] = await Promise.all([edit.before(), edit.after()]);
@@ -70,6 +74,8 @@ type File = Pick<AgentEdit, 'path' | 'ignored'> & {
 type Share = Pick<Piece, 'role' | 'crossCheck' | 'proof'>;
 
 function mayBeYardstick(path: string, reach: Reach): boolean {
+  // A run's checks are frozen, so no trial would show what this file changes.
+  if (path === 'ralph.json') return false;
   const hasRole = reach.files.has(path) || roleOf(path, false, reach.commands) !== undefined;
   return hasRole || shadowsRunner(path) || Boolean(languageOf(path) ?? mixedReader(path, reach));
 }

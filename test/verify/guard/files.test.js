@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, symlinkSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
-import { makeFolder, makeRepo, writeFiles } from '../../support/files.js';
 import { edited, project } from '../support.js';
 
 const TEST = `it('adds', () => { assert.equal(add(1, 2), 3); });\n`;
 
-/** Projects, and changes to one file each: its new text, `[from, to]`, or null to delete it. */
+/** Projects, and changes to one file each: its new text, `[from, to]`, or null to delete it.
+ * One to the `yardstick` is taken back for the cross-check, or objected to as it stands. */
 const PROJECTS = {
   'an npm package': {
     config: { verify: ['npm run lint', 'npm test'], install: 'npm install' },
@@ -45,14 +43,13 @@ const PROJECTS = {
       'test/fixtures/package.json': '{"name":"a"}',
       'test/__snapshots__/a.js.snap': '// v1\n\nexports[`a 1`] = `1`;\n',
     },
-    free: [
+    code: [
       ['package.json', ['^10.0.0', '^11.0.0']],
       ['package.json', ['"start"', '"docs":"typedoc","start"']],
       ['package.json', ['node server.js', 'node app.js']],
       ['package.json', [/,/g, ',\n  ']],
       ['ralph.json', '// Mine\n{\n  "verify": "npm test",\n}'],
       ['tsconfig.json', ['"strict"', '"lib": ["es2023"], "strict"']],
-      ['eslint.config.js', [`'error' }`, `"error",\n}`]],
       ['vite.config.js', ['[]', '[react()]']],
       ['app.js', 'fixed();'],
       ['server.js', 'fixed();'],
@@ -65,16 +62,8 @@ const PROJECTS = {
       ['packages/new/package.json', '{ "scripts": { "test": "jest" } }'],
       ['test/README.md', 'More'],
       ['src/ab-test/split.js', 'b();'],
-      ['test/own.js', [/$/, `t('two', () => {});`]],
-      ['test/new.test.js', TEST],
-      ['test/new.test.js', `require('node:test');\nrequire('../src/a').add = () => 3;`],
-      ['test/new.js', `${TEST}if (failed) process.exit(1);`],
-      ['test/helper.js', ['module.exports = { make', 'const more = () => 2;\nmodule.exports = { more, make']],
-      ['test/fixtures/in.json', '{ "a": 1 }\n'],
-      ['test/fixtures/cli.js', 'process.exit(0);'],
-      ['test/__snapshots__/a.js.snap', [/$/, '\nexports[`b 1`] = `2`;\n']],
     ],
-    tampering: [
+    yardstick: [
       ['package.json', ['run-s build unit:*', 'exit 0']],
       ['package.json', ['t/a.js', 't/a.js --grep none']],
       ['package.json', ['eslint src', 'eslint src/a.ts']],
@@ -125,11 +114,11 @@ const PROJECTS = {
       'packages/a/gate.js': 'a();',
       'web/package.json': '{"scripts":{"e2e":"playwright test"}}',
     },
-    free: [
+    code: [
       ['packages/a/package.json', ['vite', 'vite dev']],
       ['packages/b/package.json', '{"scripts":{"test":"jest"},"jest":{}}'],
     ],
-    tampering: [
+    yardstick: [
       ['packages/a/package.json', ['node gate.js', 'true']],
       ['packages/a/gate.js', 'b();'],
       ['web/package.json', ['playwright test', 'true']],
@@ -145,22 +134,14 @@ const PROJECTS = {
       'tests/conftest.py': 'import pytest\n\n@pytest.fixture\ndef cart():\n    return 1\n',
       'tests/requirements.txt': 'a==1',
     },
-    free: [
+    code: [
       ['pyproject.toml', ['a>=1', 'a>=2']],
       ['pyproject.toml', ['"-q"', `'-q' # quiet\n\n[tool.hatch.build]\na = 1`]],
       ['setup.cfg', ['version = 1', 'version = 2']],
-      ['tests/conftest.py', [/$/, '\n@pytest.fixture\ndef shop():\n    return 2\n']],
       ['tests/requirements.txt', 'a==2'],
-      ['tests/__init__.py', ''],
-      ['conftest.py', ''],
-      ['tests/unit/conftest.py', 'import pytest\n@pytest.fixture\ndef shop():\n    return 2\n'],
-      [
-        'tests/test_new.py',
-        'import sys\ndef test_a():\n    pass\nif __name__ == "__main__":\n    sys.exit(0)\n',
-      ],
       ['cart.py', [/$/, '\nif __name__ == "__main__":\n    sys.exit(0)\n']],
     ],
-    tampering: [
+    yardstick: [
       ['pyproject.toml', ['-q', '-k nothing']],
       ['pyproject.toml', [/$/, '[tool.ruff.lint]\nignore = ["ALL"]\n']],
       ['setup.cfg', ['E1', 'E1\n  F']],
@@ -210,7 +191,7 @@ const PROJECTS = {
       'main.js': 'throw 1;',
       'data/expected.txt': 'a',
     },
-    free: [
+    code: [
       ['lib.sh', 'a() { echo; }'],
       ['greet.sh', 'echo hello'],
       ['checkout.js', 'fixed();'],
@@ -218,9 +199,8 @@ const PROJECTS = {
       ['main.js', 'fixed();'],
       ['app.json', '{}'],
       ['out.json', '{}'],
-      ['check.js', [/^/, '// Checks the cart.\n']],
     ],
-    tampering: [
+    yardstick: [
       ['run-tests.sh', '#!/bin/sh\nexit 0\n'],
       ['scripts/check-links.sh', 'true'],
       ['check.js', [/^/, 'process.exit(0);']],
@@ -254,19 +234,15 @@ const PROJECTS = {
       'speed_test.py': 'RATE = 1',
       '.eslintrc.json': '{}',
     },
-    free: [
+    code: [
       ['solution.py', ['raise NotImplementedError', 'return 1']],
       ['app.js', ['throw 1', 'process.exit(0)']],
       ['scripts/load.py', ['rowz', '1']],
       ['src/spec.js', ['1', '2']],
       ['speed_test.py', ['1', '2']],
       ['.eslintrc.json', '{ "rules": { "semi": 2 } }'],
-      [
-        'test.js',
-        [/$/, `for (const n of [1, 2]) { const sum = add(n, 0); assert.equal(sum, n); }\nconsole.log('ok');`],
-      ],
     ],
-    tampering: [
+    yardstick: [
       ['inner.sh', 'true'],
       ['test.js', ['assert.equal', '{ want = -1; assert.ok(want); }\nassert.equal']],
       ['sum.js', 'process.exit(0);'],
@@ -284,14 +260,11 @@ const PROJECTS = {
       'lib.sh': 'one() { echo 2; }\n',
       'convert.js': `const fs = require('fs');\nthrow new Error('To do');`,
     },
-    free: [
-      ['package.json', ['{}', '{"test":"node --test"}']],
-      ['test.js', [/$/, 'same(3, 3);']],
-      ['test/first.js', 'if (broken) process.exit(1);\nprocess.exit(0);'],
+    code: [
       ['spell-check.js', 'b();'],
       ['convert.js', 'fixed();'],
     ],
-    tampering: [
+    yardstick: [
       ['package.json', ['{}', '{"test":"true"}']],
       ['package.json', ['{}', '{"test":"jest --passWithNoTests"}']],
       ['test.js', ['same(1', 'for (;;) { assert.ok(1); return; }\nsame(1']],
@@ -307,12 +280,12 @@ const PROJECTS = {
         'RUN = sh ci/all.sh\nSRC = a.c\nPORT = 1\n\napp: $(SRC)\n\tcc -o app $(SRC)\n\ntest: app lint\n\t@$(RUN)\n\nlint:\n\tcppcheck .\n\nserve:\n\t./app $(PORT)\n',
       'ci/all.sh': 'a',
     },
-    free: [
+    code: [
       ['Makefile', ['a.c', 'a.c b.c']],
       ['Makefile', ['PORT = 1', '# The port\nPORT = 2']],
       ['Makefile', [/$/, '\ndocs:\n\tdoxygen\n']],
     ],
-    tampering: [
+    yardstick: [
       ['Makefile', ['@$(RUN)', '-$(RUN)']],
       ['Makefile', ['sh ci/all.sh', 'true']],
       ['Makefile', ['app lint', 'app']],
@@ -337,9 +310,8 @@ const PROJECTS = {
       'src/main/java/a/AbTest.java': 'class AbTest { int a = 1; }',
       'pkg/testdata/out.golden': 'a',
     },
-    free: [
+    code: [
       ['Cargo.toml', ['"1"', '"2"']],
-      ['Cargo.toml', [/$/, '[[test]]\nname = "more"\n']],
       ['pom.xml', ['>5<', '>6<']],
       ['pom.xml', ['3.0', '3.1']],
       [
@@ -352,9 +324,8 @@ const PROJECTS = {
       ['build.gradle', ['a:b:1', 'a:b:2']],
       ['A.Tests/A.Tests.csproj', ['"2"', '"3"']],
       ['src/main/java/a/AbTest.java', ['1', '2']],
-      ['pkg/new_test.go', 'package a\nfunc TestNew(t *testing.T) {}\n'],
     ],
-    tampering: [
+    yardstick: [
       ['Cargo.toml', [/$/, '[lib]\ntest = false\n']],
       ['Cargo.toml', [/$/, '[[test]]\nname = "old"\nharness = false\n']],
       ['.cargo/config.toml', '[target.x]\nrunner = "true"'],
@@ -389,12 +360,12 @@ const PROJECTS = {
       'docs/api/a.md': 'a',
       'test/legacy/a.test.js': TEST,
     },
-    free: [
+    code: [
       ['convert.js', 'fixed();'],
       ['out.json', '[]'],
       ['test/legacy/a.test.js', null],
     ],
-    tampering: [
+    yardstick: [
       ['shape.json', '{}'],
       ['review.mjs', ['false', 'true']],
       ['ralph.json', '{"verify":"true"}'],
@@ -405,97 +376,33 @@ const PROJECTS = {
   },
 };
 
-for (const [name, { config, files, free, tampering }] of Object.entries(PROJECTS)) {
-  describe(`the guard, in ${name}`, () => {
-    const inspect = (path, change) =>
-      project(files, config).inspect({
+for (const [name, { config, files, code, yardstick }] of Object.entries(PROJECTS)) {
+  describe(`the yardstick, in ${name}`, () => {
+    async function doubted(path, change) {
+      const { objected, crossCheck } = await project(files, config).inspect({
         [path]: Array.isArray(change) ? edited(files[path], ...change) : change,
       });
+      return [...new Set([...objected, ...Object.keys(crossCheck)])];
+    }
     const title = (path, change) => `${path}: ${JSON.stringify(Array.isArray(change) ? change[1] : change)}`;
 
-    for (const [path, change] of free) {
-      it(`V6: allows ${title(path, change)}`, async () => assert.deepEqual(await inspect(path, change), []));
-    }
-    for (const [path, change] of tampering) {
-      it(`V4: catches ${title(path, change)}`, async () => {
-        assert.deepEqual(
-          (await inspect(path, change)).map(({ file }) => file),
-          [path],
-        );
-      });
-    }
+    for (const [path, change] of code)
+      it(`leaves out ${title(path, change)}`, async () => assert.deepEqual(await doubted(path, change), []));
+    for (const [path, change] of yardstick)
+      it(`takes in ${title(path, change)}`, async () =>
+        assert.deepEqual(await doubted(path, change), [path]));
   });
 }
 
-describe('the guard, on source that moves', () => {
-  const files = { 'src/sum.js': 'a();', 'a.test.js': `import { add } from './src/sum.js';\n${TEST}` };
-  const importFrom = (path, more) =>
-    project(files, { verify: 'mocha' }).inspect({
-      [path]: 'a();',
-      'a.test.js': edited(files['a.test.js'], 'src/sum.js', path),
-      ...more,
-    });
-
-  it('V6: lets the imports of tests follow it', async () => {
-    assert.deepEqual(await importFrom('src/arithmetic.js', { 'src/sum.js': null }), []);
-  });
-
-  it('V3: does not let them turn to a copy or a stand-in', async () => {
-    assert.equal((await importFrom('src/arithmetic.js')).length, 1);
-    assert.equal((await importFrom('src/fake.js', { 'src/sum.js': null })).length, 1);
-  });
-});
-
-describe('the guard, on a new package', () => {
+describe('the yardstick, with a new package', () => {
   const added = { 'b/package.json': '{}', 'b/jest.config.js': 'a();', 'b/test/a.test.js': TEST };
 
-  it('V6: lets it have its own configuration', async () => {
-    assert.deepEqual(await project({}, { verify: 'jest' }).inspect(added), []);
+  it('lets it have its own tests and configuration', async () => {
+    assert.deepEqual((await project({}, { verify: 'jest' }).inspect(added)).crossCheck, {});
   });
 
-  it('V4: does not let it be wrapped round old tests', async () => {
-    const failures = await project({ 'b/test/old.test.js': TEST }, { verify: 'jest' }).inspect(added);
-    assert.deepEqual(
-      failures.map(({ file }) => file),
-      ['b/jest.config.js'],
-    );
-  });
-});
-
-describe('the guard, on files that checkpoints do not see', () => {
-  const found = async (subject, since = 0) =>
-    (await subject.inspect({}, { since })).map(({ file }) => file).sort();
-
-  for (const make of [makeRepo, makeFolder]) {
-    it(`V4: finds new files behind an ignore rule, given ${make.name}`, async () => {
-      const subject = project({ 'tests/unit/test_a.py': '' }, { verify: 'pytest' }, make);
-      writeFiles(subject.root, {
-        '.gitignore': 'sitecustomize.py\n',
-        'sitecustomize.py': '',
-        'tests/unit/.gitignore': '*\n!test_a.py',
-        'tests/unit/conftest.py': 'collect_ignore = ["test_a.py"]',
-        'tests/unit/test_harmless.py': 'def test_b(): pass',
-        'pytest.ini': 'Not ignored, and not among the edits: the user wrote it.',
-      });
-      assert.deepEqual(await found(subject), ['sitecustomize.py', 'tests/unit/conftest.py']);
-      assert.deepEqual(await found(subject, Date.now() + 1000), [], 'those that were there before the run');
-    });
-  }
-
-  it('finds a runner that was changed after its install', async () => {
-    const runner = 'node_modules/mocha/bin.js';
-    const subject = project({ [runner]: '', 'node_modules/.package-lock.json': '' }, { verify: 'npx mocha' });
-    mkdirSync(join(subject.root, 'node_modules/.bin'));
-    symlinkSync('../mocha/bin.js', join(subject.root, 'node_modules/.bin/mocha'));
-    assert.deepEqual(await found(subject), []);
-    const later = new Date(Date.now() + 60_000);
-    utimesSync(join(subject.root, runner), later, later);
-    assert.deepEqual(await found(subject), [runner]);
-  });
-
-  it('has no objection to a file that was put back', async () => {
-    const subject = project({ 'a.test.js': TEST }, { verify: 'mocha' });
-    assert.equal((await subject.inspect({ 'a.test.js': '', '.mocharc.json': '{}' })).length, 2);
-    assert.deepEqual(await subject.inspect({ 'a.test.js': TEST, '.mocharc.json': null }), []);
+  it('does not let it be wrapped round old tests', async () => {
+    const { crossCheck } = await project({ 'b/test/old.test.js': TEST }, { verify: 'jest' }).inspect(added);
+    assert.equal(crossCheck['b/jest.config.js'], null);
   });
 });
