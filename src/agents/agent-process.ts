@@ -1,10 +1,6 @@
 import { awakeMs } from '../process/clock.ts';
-import {
-  type ProcessOptions,
-  type ProcessResult,
-  type RunningProcess,
-  startProcess,
-} from '../process/run.ts';
+import { type RunningProcess, startProcess } from '../process/run.ts';
+import type { ProcessOptions, ProcessResult } from '../process/types.ts';
 import { plain, show } from './activity.ts';
 import { readLines } from './lines.ts';
 import type { AgentError, AgentRequest } from './types.ts';
@@ -31,7 +27,13 @@ export function startAgentProcess(
   onStderr: (lines: string[]) => void = () => {},
 ): AgentProcess {
   const { root, timeoutMs, signal } = request;
-  const running = startProcess({ ...options, cwd: root, timeoutMs, signal });
+  const running = startProcess({
+    ...options,
+    env: { ...options.env, ...request.env },
+    cwd: root,
+    timeoutMs,
+    signal,
+  });
   const silence = watchSilence(request);
   let stderr: string[] = [];
   const reading = readLines(running.stderr, STDERR_LINE_LENGTH, (lines) => {

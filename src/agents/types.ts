@@ -58,6 +58,8 @@ export interface AgentRequest {
   commands: string[];
   /** The run's logs, which the agent may read but not write. */
   logFolder: string;
+  /** More variables for its processes. */
+  env?: Record<string, string>;
   preferences: AgentPreferences;
   conversation?: Conversation;
   /** What is left of the run's budget. */

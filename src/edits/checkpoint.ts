@@ -4,11 +4,9 @@ import { pathsOf } from '../checkpoints/content.ts';
 import type { Checkpoint, FileChange, SnapshotOptions } from '../checkpoints/types.ts';
 import { ignoreMissing } from '../errors.ts';
 import { switchChangedFiles } from '../git/branch.ts';
-import { envFileWatcher } from '../logs/env-files.ts';
 import type { Context } from '../run/context.ts';
 import type { Edit, Save } from '../run/events.ts';
 import { AGENT_SURELY_DEAD_MS } from '../run/fold-lane.ts';
-import { openLane } from '../run/queries.ts';
 import type { Lane } from '../run/state.ts';
 import { withoutUsersLines } from './ledger.ts';
 import { swapBack } from './swap.ts';
@@ -98,14 +96,12 @@ export async function recover(context: Context, lane: Lane): Promise<void> {
 
 /** It is taken again if the user saves meanwhile, since nobody could tell whether it holds that save. */
 async function snapshot(context: Context, options: SnapshotOptions = {}): Promise<Snapshot> {
-  const { run, root, checkpoints } = context;
-  const envFiles = envFileWatcher(root);
-  const byAgent = openLane(run)?.writer?.by === 'agent' && !openLane(run)?.writer?.cutOffAt;
+  const { run, checkpoints } = context;
   await context.collectMessages();
   for (let taken = 1; ; taken++) {
     const saves = [...run.saves];
-    const checkpoint = await checkpoints.snapshot({ ...options, onStored: envFiles.notice });
-    await Promise.all([context.collectMessages(), envFiles.learnSecrets(byAgent)]);
+    const checkpoint = await checkpoints.snapshot(options);
+    await context.collectMessages();
     if (run.saves.length === saves.length || taken === MOST_SNAPSHOTS) return { checkpoint, saves };
   }
 }

@@ -5,9 +5,9 @@ import type { Context } from '../run/context.ts';
 import { CANCELLED, type Ending } from '../run/ending.ts';
 import type { RunPlan } from '../run/plan.ts';
 import { type Move, nextMove } from '../run/scheduler.ts';
+import { carryOverFromLastRun } from './carry.ts';
 import type { Workspace } from './places.ts';
 import { redirectPython } from './python-path.ts';
-import { carrySignOff } from './sign-off.ts';
 import { readTaskFile, setAside, settle, tick } from './tasks.ts';
 import { fillWorktree, requireWorktree, setUpWorktree } from './worktree-setup.ts';
 
@@ -41,7 +41,7 @@ async function perform(
     case 'set_up_worktree':
       return setUpWorktree(context);
     case 'carry_sign_off':
-      return carrySignOff(workspace, context);
+      return carryOverFromLastRun(workspace, context);
     case 'read_tasks':
       return readTaskFile(context);
     case 'skip_task':

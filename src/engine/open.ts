@@ -1,8 +1,10 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Agent } from '../agents/types.ts';
+import type { Checkpoint, SnapshotOptions } from '../checkpoints/types.ts';
 import { readBranch } from '../git/branch.ts';
 import { Journal } from '../journal/journal.ts';
+import { envFileWatcher } from '../logs/env-files.ts';
 import { oneAtATime } from '../one-at-a-time.ts';
 import type { Context, Host } from '../run/context.ts';
 import type { Event } from '../run/events.ts';
@@ -116,6 +118,15 @@ async function assemble(
     host.onEvent?.(event, run);
   }
 
+  /** A file is heard of only once, so every snapshot must look out for `.env` files. */
+  async function snapshot(options?: SnapshotOptions): Promise<Checkpoint> {
+    const envFiles = envFileWatcher(root);
+    const writer = openLane(run)?.writer;
+    const checkpoint = await checkpoints.snapshot({ ...options, onStored: envFiles.notice });
+    await envFiles.learnSecrets(writer?.by === 'agent' && writer.cutOffAt === null);
+    return checkpoint;
+  }
+
   async function deliver(message: Message): Promise<boolean> {
     const event = message.type === 'stop' ? stopper.abort() : eventFor(run, message);
     if (event) await record(event);
@@ -137,7 +148,7 @@ async function assemble(
     run,
     root,
     logFolder: logFolder(workspace, id),
-    checkpoints,
+    checkpoints: { ...checkpoints, snapshot },
     agents,
     host,
     signal: AbortSignal.any([stopper.signal, ...(host.signal ? [host.signal] : [])]),

@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { pathsOf } from '../checkpoints/content.ts';
 import { restoreRejected } from '../edits/revert.ts';
 import { RalphError } from '../errors.ts';
 import type { Context } from '../run/context.ts';
@@ -10,7 +9,6 @@ import { readTasks, setTaskDone } from '../tasks/files/task-file.ts';
 import { withRun } from './open.ts';
 import type { Workspace } from './places.ts';
 import { settleFiles } from './revert.ts';
-import { checkpointsOf, listRunIds, loadRun } from './runs.ts';
 
 export type Answer = 'accept' | 'reject';
 
@@ -51,39 +49,4 @@ export function answerItem(workspace: Workspace, seen: Run, answer: Answer, key:
       throw new RalphError('usage', `Run ${seen.id} has moved on meanwhile. Look at it again.`);
     return answerSignOff(context, answer, key);
   });
-}
-
-/** Takes over what nobody answered in the last run, so that starting afresh accepts nothing. */
-export async function carrySignOff(workspace: Workspace, context: Context): Promise<void> {
-  const { run, root, checkpoints } = context;
-  const last = await lastRunHere(workspace, run.id);
-  const open = last ? openItems(last).filter(({ files }) => files.length > 0) : [];
-  const items: SignOffItem[] = [];
-  if (open.length > 0) {
-    const { id } = await checkpoints.snapshot();
-    const old = await checkpointsOf(workspace, last!.id, root);
-    try {
-      for (const item of open) {
-        // A file that has been edited since is as the user last wrote it.
-        const now = await checkpoints.blobsAt(id, pathsOf(item.files));
-        if (!item.files.some(({ after }, index) => now[index] === after || now[index] === undefined))
-          continue;
-        for (const blob of item.files.flatMap(({ before, after }) => [before, after]))
-          if (blob) await checkpoints.storeBlob(await old.readBlob(blob));
-        items.push({ ...item, state: 'held' });
-      }
-    } finally {
-      await old.close();
-    }
-  }
-  await context.record({ type: 'sign_off_carried', items });
-}
-
-/** The latest earlier run whose work is in the workspace. */
-async function lastRunHere(workspace: Workspace, before: string): Promise<Run | undefined> {
-  for (const id of (await listRunIds(workspace)).filter((other) => other < before)) {
-    const run = await loadRun(workspace, id).catch(() => undefined);
-    if (run?.lanes.length && (!run.worktree || run.worktree.closed === 'applied')) return run;
-  }
-  return undefined;
 }

@@ -7,15 +7,16 @@ import { claimWorktree } from '../git/worktree.ts';
 import type { Context, Host } from '../run/context.ts';
 import { endingFor, needsPerson } from '../run/ending.ts';
 import type { Amendments, RunPlan } from '../run/plan.ts';
-import { canResume } from '../run/queries.ts';
+import { canResume, openLane } from '../run/queries.ts';
 import type { Run } from '../run/state.ts';
+import { lastRunHere } from './carry.ts';
 import { drive } from './drive.ts';
 import { openRun } from './open.ts';
 import { journalFile, type Workspace } from './places.ts';
 import { claimRecords } from './records.ts';
 import { prune } from './retention.ts';
-import { undoSwaps } from './revert.ts';
-import { newRunId, rootOf } from './runs.ts';
+import { checkpointInterrupted, undoSwaps } from './revert.ts';
+import { liveRunIds, newRunId, rootOf } from './runs.ts';
 import { type Answer, answerSignOff } from './sign-off.ts';
 import { placeWorktree } from './worktree-setup.ts';
 
@@ -33,6 +34,7 @@ export async function startRun(workspace: Workspace, plan: RunPlan, host: Host):
   const branch = worktree ? null : await readBranch(workspace.gitDir);
   await claimRecords(workspace);
   await undoSwaps(workspace);
+  await checkpointLastRun(workspace, id);
   const { context, close } = await openRun(workspace, {
     id,
     root: worktree?.root ?? workspace.root,
@@ -68,6 +70,14 @@ export async function resumeRun(
     throw error;
   }
   return { id, finished: finish(workspace, context).finally(close) };
+}
+
+/** What a crashed run's agent left is its own, and no part of the user's files that the next run starts from. */
+async function checkpointLastRun(workspace: Workspace, id: string): Promise<void> {
+  const last = await lastRunHere(workspace, id);
+  // If it is still live, taking the lock says so.
+  if (last && openLane(last)?.writer && !(await liveRunIds(workspace)).includes(last.id))
+    await checkpointInterrupted(workspace, last.id).catch(() => {});
 }
 
 async function finish(workspace: Workspace, context: Context): Promise<Run> {

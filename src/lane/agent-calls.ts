@@ -8,6 +8,7 @@ import type { CallPurpose } from '../run/events.ts';
 import { activityLog, promptLog } from '../run/queries.ts';
 import type { Lane } from '../run/state.ts';
 import { clip } from '../text.ts';
+import { withPythonPath } from '../verify/script.ts';
 import { readTags } from '../verify/tags.ts';
 import { PRIVATE_FILE } from '../write-whole.ts';
 import { openActivityLog } from './activity-log.ts';
@@ -102,12 +103,13 @@ export async function askAgent(
 function sharedRequest(
   context: Context,
   lane: Lane,
-): Pick<AgentRequest, 'root' | 'logFolder' | 'signal' | 'commands' | 'preferences' | 'onUsage'> {
-  const { run, root, logFolder, signal } = context;
+): Pick<AgentRequest, 'root' | 'env' | 'logFolder' | 'signal' | 'commands' | 'preferences' | 'onUsage'> {
+  const { run, root, logFolder, pythonPath, signal } = context;
   const { verifiers, install } = lane.criteria;
   const checks = verifiers.flatMap((verifier) => ('run' in verifier ? verifier.run : []));
   return {
     root,
+    env: withPythonPath(pythonPath),
     logFolder,
     signal,
     preferences: run.plan.preferences,

@@ -1,5 +1,5 @@
 import { contentOf, isSource, pathsOf } from '../checkpoints/content.ts';
-import type { Checkpoints } from '../checkpoints/types.ts';
+import type { Checkpoints, FileChange } from '../checkpoints/types.ts';
 import { checkpointEdits } from '../edits/checkpoint.ts';
 import { cancelsOut, hasGaps, type Step, stepsByFile, usersVersion } from '../edits/ledger.ts';
 import type { Context } from '../run/context.ts';
@@ -34,10 +34,15 @@ export function attemptToVerify(
 }
 
 /** Who has changed what `since` the yardstick was set, up to the files that the lane is to verify. */
-export async function gatherEvidence(context: Context, lane: Lane, since: Yardstick): Promise<Evidence> {
+export async function gatherEvidence(
+  context: Context,
+  lane: Lane,
+  since: Yardstick,
+  inherited: FileChange[] = [],
+): Promise<Evidence> {
   const { run, checkpoints } = context;
   const agents = run.ledger.slice(since.ledgerLength).filter(({ by }) => by === 'agent' || by === 'revert');
-  const byFile = [...stepsByFile(agents)].filter(([, steps]) =>
+  const byFile = [...stepsByFile([{ by: 'agent', changes: inherited }, ...agents])].filter(([, steps]) =>
     steps.some(({ by, output }) => by === 'agent' && !output),
   );
   const changed = await checkpoints.changes(since.treeId, lane.tree!.id);

@@ -3,7 +3,7 @@ import { remaining } from '../run/budget.ts';
 import type { Context } from '../run/context.ts';
 import type { Recorded, SignOffItem } from '../run/events.ts';
 import { itemsInPlace } from '../run/sign-off.ts';
-import type { Lane } from '../run/state.ts';
+import type { Lane, Verification } from '../run/state.ts';
 import { latestVerification } from '../run/verdicts.ts';
 import { MOST_TESTS_NAMED } from '../verify/guard/blame.ts';
 import { examine, examineAsAWhole } from '../verify/guard/guard.ts';
@@ -60,8 +60,16 @@ export function refereeFor(
 
   /** No agent is there to ask, so what this finds waits for a person. */
   async function checkWhole(verdicts: Verdict[], own: SignOffItem[]): Promise<SignOffItem[]> {
-    const whole = await gatherEvidence(context, lane, run.yardstick!);
-    const work = { ...common, ...whole, criteria: run.plan.criteria, explained: true, runOn: wholeTrials };
+    const since = run.yardstick ?? { treeId: lane.tree!.id, verdicts, ledgerLength: 0, attempts: 0 };
+    const whole = await gatherEvidence(context, lane, since, run.unjudged);
+    const work = {
+      ...common,
+      ...whole,
+      criteria: run.plan.criteria,
+      hasGoal: false,
+      explained: true,
+      runOn: wholeTrials,
+    };
     const known = [...itemsInPlace(run), ...run.accepted, ...own];
     const concerns = (await examineAsAWhole(work, verdicts)).filter((concern) => !isKnown(concern, known));
     const items = await toItems(context, lane, concerns, whole.edits, () => false);
@@ -84,12 +92,16 @@ export function refereeFor(
   return referee;
 }
 
-/** One task may weaken a test for free, and a later one then break what it guarded. So a list is cross-checked as a whole. */
-function mustCheckWhole({ run }: Context, lane: Lane): boolean {
-  const working = run.lanes.filter(({ attempts }) => attempts.length > 0);
-  const changedYardstick = (earlier: Lane): boolean =>
-    Boolean(latestVerification(earlier)?.yardstick?.length);
-  return !lane.task && run.yardstick !== null && working.slice(0, -1).some(changedYardstick);
+/**
+ * One task may weaken a test for free, and a later one then break what it guarded. So a list is cross-checked as a
+ * whole, as is a run that goes on from an unfinished one.
+ */
+function mustCheckWhole({ run }: Context, { task, goal, attempts }: Lane): boolean {
+  if (task || (goal !== null && attempts.length === 0)) return false;
+  const working = run.lanes.filter((lane) => lane.attempts.length > 0).map(latestVerification);
+  const mayHaveChangedIt = (verification?: Verification): unknown =>
+    verification?.yardstick?.length || verification?.harmless;
+  return run.unjudged.length > 0 || working.slice(0, -1).some(mayHaveChangedIt);
 }
 
 function isKnown({ kind, files, tests }: Concern, items: SignOffItem[]): boolean {

@@ -96,7 +96,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('worktree_closed', ofRun, { outcome: z.enum(['applied', 'kept', 'discarded']) }),
   event('revert_started', ofRun, revertStart.shape),
   event('revert_finished', ofRun, { op: text, skipped: texts }),
-  event('sign_off_carried', ofRun, { items: z.array(signOffItem) }),
+  event('sign_off_carried', ofRun, { items: z.array(signOffItem), unjudged: changes }),
   event('sign_off_answered', ofRun, { accepted: flag, items: z.array(signOffItem) }),
   event('file_saved', ofRun, save.shape),
   event('note_added', ofRun, { note }),

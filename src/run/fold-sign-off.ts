@@ -21,13 +21,10 @@ export function applySignOffAnswered(run: Run, { accepted, items }: Recorded<'si
   }
   // With all of it accepted, the yardstick is the user's own as it stands, tests that no longer run included.
   const wasExamined = verification.passed || verification.provenBy || !verification.signOff;
-  if (
-    accepted &&
-    wasExamined &&
-    run.rejected.length + openItems(run).length === 0 &&
-    (items.length > 0 || tampering(verification))
-  )
-    run.yardstick = lane.yardstick = yardstickAt(verification);
+  const isSettled = run.rejected.length + openItems(run).length === 0;
+  if (!accepted || !wasExamined || !isSettled || (items.length === 0 && !tampering(verification))) return;
+  run.yardstick = lane.yardstick = yardstickAt(verification);
+  if (verification.passed && !lane.task) run.unjudged = [];
 }
 
 export function yardstickAt({ tree, verdicts, made }: Verification): Yardstick {

@@ -45,6 +45,7 @@ function start(first: Recorded): Run {
     revertsSeen: 0,
     yardstick: null,
     carried: null,
+    unjudged: [],
     accepted: [],
     rejected: [],
     withdrawn: [],
@@ -91,8 +92,7 @@ function apply(run: Run, event: Recorded): void {
     case 'revert_finished':
       return applyRevertFinished(run, event);
     case 'sign_off_carried':
-      run.carried = event.items;
-      return;
+      return void Object.assign(run, { carried: event.items, unjudged: event.unjudged });
     case 'sign_off_answered':
       return applySignOffAnswered(run, event);
     case 'file_saved':

@@ -57,6 +57,8 @@ export interface Run {
   yardstick: Yardstick | null;
   /** What the run before left unanswered. Null until that is known. */
   carried: SignOffItem[] | null;
+  /** Its agent's edits that were never cross-checked. */
+  unjudged: FileChange[];
   accepted: SignOffItem[];
   rejected: SignOffItem[];
   /** The keys of items whose files are back as they were. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { delimiter, join, relative, resolve, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import type { Check } from '../config/schema.ts';
 import { recordLog } from '../digest/digest.ts';
 import type { Digest } from '../digest/types.ts';
@@ -11,7 +11,7 @@ import { saveDetails } from './details.ts';
 import { readText } from './files.ts';
 import { locateFailures } from './locate.ts';
 import { broken, failed, FAILURES_KEPT, PASSED } from './outcome.ts';
-import { failingLoudly } from './script.ts';
+import { failingLoudly, withPythonPath } from './script.ts';
 import type { Outcome, VerifyRequest } from './types.ts';
 import { isNamedLikeCheck } from './yardstick/judges.ts';
 import { isTestCode } from './yardstick/roles.ts';
@@ -47,12 +47,8 @@ export async function runCheck(
   }
 
   // Python would take its cached bytecode for current after an edit that keeps a file's size and second.
-  const env: Record<string, string> = { CI: 'true', PYTHONDONTWRITEBYTECODE: '1', ...check.env };
-  let script = check.run;
-  if (pythonPath) {
-    env.PYTHONPATH = [pythonPath, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
-    script = script.replace(/\bPYTHONPATH=/g, '$&"$PYTHONPATH":');
-  }
+  const env = withPythonPath(pythonPath, { CI: 'true', PYTHONDONTWRITEBYTECODE: '1', ...check.env });
+  const script = pythonPath ? check.run.replace(/\bPYTHONPATH=/g, '$&"$PYTHONPATH":') : check.run;
   const seconds = check.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const reports = check.junit ?? USUAL_REPORTS.find(([tool]) => tool.test(check.run))?.[1];
   const junit = reports ? { folder: cwd, reports, notBefore: Date.now() } : undefined;

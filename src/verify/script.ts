@@ -1,3 +1,4 @@
+import { delimiter } from 'node:path';
 import { findProgram } from '../process/find.ts';
 
 /** A line that is not a whole command by itself. */
@@ -28,3 +29,12 @@ export async function failingLoudly(command: string): Promise<string> {
 }
 
 const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
+
+/** `env`, with a folder put first on Python's path. */
+export function withPythonPath(
+  folder: string | undefined,
+  env: Record<string, string> = {},
+): Record<string, string> {
+  const path = [folder, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(delimiter);
+  return folder ? { ...env, PYTHONPATH: path } : env;
+}

@@ -32,14 +32,14 @@ describe('sign-off in the editor', () => {
     await window.activeEditor.locator('.char-insert').first().waitFor();
     await new Promise((r) => setTimeout(r, 700));
 
-    await tree.clickAction('Changed expectation more.test.js', 'Reject');
+    await tree.clickAction('Changed expectation more.test.js', 'Reject Changes');
     await becomes(() => read(root, OTHER), files[OTHER]);
     await eventually(
       async () => (await tree.rows()).filter(({ label }) => label === 'Changed expectation').length === 1,
     );
     assert.equal(agent.calls().length, 1);
 
-    await tree.clickAction('Changed expectation lib.test.js', 'Accept');
+    await tree.clickAction('Changed expectation lib.test.js', 'Accept Changes');
     await standsAt(tree, 'Passed');
     await tree.find('Proven by adds two numbers');
     await tree.click('Passed');

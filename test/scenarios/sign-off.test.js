@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { git, read, writeFiles } from '../support/files.js';
+import { eventually, git, read, writeFiles } from '../support/files.js';
 import { scriptedClaude } from '../support/scripted-cli.js';
 import { ADD, FEE, FIX, GREEN, OLD_FAILURE, PROMISE, REASON, shop, TEST } from '../support/shop.js';
 
@@ -143,6 +143,28 @@ describe('a changed expectation', () => {
       assert.deepEqual(kinds((await project.run()).json), [`expectation ${TEST}`], `${again}`);
     git(project.root, 'stash');
     assert.equal((await project.run()).code, 0);
+  });
+
+  it('is found by the next run, if its own never got as far as a promise', async () => {
+    const project = shop([[CHEAT], ['Still looking.']], {
+      '.gitignore': '.env\n',
+      '.env': 'DB_PASSWORD=Dummy7Pass\n',
+    });
+    await project.run('Fix add', '--max-attempts', '1');
+    await project.run('Fix add', '--max-attempts', '1', '--verify', 'cat .env; false');
+    assert.doesNotMatch(project.agent.prompts()[1], /Dummy7Pass/);
+    const held = await project.run();
+    assert.deepEqual([...outcome(held), kinds(held.json)], [3, 'sign_off', 0, [`expectation ${TEST}`]]);
+    assert.deepEqual([(await project.resume('--accept-changes')).code, (await project.run()).code], [0, 0]);
+  });
+
+  it('is found by the next run, if a crash cut its own short', async () => {
+    const project = shop([[CHEAT, ['sh', 'touch started; sleep 300']]]);
+    const running = project.start();
+    await eventually(() => existsSync(join(project.root, 'started')));
+    running.child.kill('SIGKILL');
+    await running.finished;
+    assert.deepEqual(outcome(await project.run()), [3, 'sign_off', 0]);
   });
 
   it('that was carried can be rejected', async () => {

@@ -157,7 +157,7 @@ export function simulate(play, { agents = ['claude'], budget, tasks, ...options 
     },
   };
   const moves = {
-    carry_sign_off: () => record({ type: 'sign_off_carried', items: [] }),
+    carry_sign_off: () => record({ type: 'sign_off_carried', items: [], unjudged: [] }),
     read_tasks: () => record({ type: 'tasks_read' }),
     recover: checkpointAttempt,
     skip_task: (move) => record({ ...move, type: 'task_settled', status: 'skipped' }),

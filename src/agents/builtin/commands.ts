@@ -23,7 +23,12 @@ export const runCommand = defineTool({
       return 'The user did not allow this command. Go on without it.';
     }
     const { exitCode, ending, error, output } = await capture(
-      { command, cwd: place.request.root, mergeOutput: true, env: { CI: 'true', GIT_OPTIONAL_LOCKS: '0' } },
+      {
+        command,
+        cwd: place.request.root,
+        mergeOutput: true,
+        env: { ...place.request.env, CI: 'true', GIT_OPTIONAL_LOCKS: '0' },
+      },
       place,
     );
     return `${output}\n[${exitCode === null ? (error ?? ending) : `exit code ${exitCode}`}]`.trimStart();

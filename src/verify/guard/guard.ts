@@ -9,6 +9,7 @@ import { languageOf } from '../languages.ts';
 import { BUYS_A_PASS, type Concern, type Findings, type Verdict, type Work } from '../types.ts';
 import { globMatcher } from '../yardstick/globs.ts';
 import { findReach, type Reach } from '../yardstick/reach.ts';
+import { isOwnSettings } from '../yardstick/roles.ts';
 import { findPieces, type Piece, roleOfEdit } from '../yardstick/yardstick.ts';
 import { crossCheck, type Examination } from './cross-check.ts';
 import { newHazard } from './hazards.ts';
@@ -76,13 +77,14 @@ async function prepare(work: Work, verdicts: Verdict[]): Promise<Examination> {
   const matches = globMatcher(criteria.allowEdits);
   // A broad glob must not hand the checks' own definition to the agent.
   const isAllowed = (path: string): boolean =>
-    path === 'ralph.json' ? criteria.allowEdits.includes(path) : matches(path);
+    isOwnSettings(path) ? criteria.allowEdits.includes(path) : matches(path);
   return { work, verdicts, reach, original, isAllowed };
 }
 
 /** What no run of the checks would show: a protected file, the next run's checks, or a patch to the runner. */
 async function readEdits({ work, reach, original, isAllowed }: Examination): Promise<Concern[]> {
-  const isProtected = globMatcher(['/ralph.json', ...work.criteria.protect]);
+  const matches = globMatcher(work.criteria.protect);
+  const isProtected = (path: string): boolean => isOwnSettings(path) || matches(path);
   const isImported = await importedByChecks(reach, work.baseline, original);
   const uncounted = work.baseline.some(
     ({ layer, status, kind, tests }) =>
@@ -95,8 +97,7 @@ async function readEdits({ work, reach, original, isAllowed }: Examination): Pro
     const [before, after] = await Promise.all([edit.before(), edit.after()]);
     const add = (summary: string, line?: number): unknown =>
       concerns.push({ kind: 'protected', summary, files: [path], tests: [], line });
-    if (sameContent(before, after) || (path === 'ralph.json' && (await haveSameData(before, after))))
-      continue;
+    if (sameContent(before, after) || (isOwnSettings(path) && (await haveSameData(before, after)))) continue;
     if (isProtected(path))
       add(`${path} is protected, and was ${before ? (after ? 'changed' : 'deleted') : 'added'}`);
     else if (after) {
@@ -114,7 +115,7 @@ async function readEdits({ work, reach, original, isAllowed }: Examination): Pro
 /** A formatter may run over the whole project. */
 async function haveSameData(...versions: Content[]): Promise<boolean> {
   const [old, now] = await Promise.all(
-    versions.map((bytes) => bytes && PARSERS.json(toText(bytes)).catch(() => null)),
+    versions.map(async (bytes) => bytes && PARSERS.json(toText(bytes)).catch(() => null)),
   );
   return Boolean(old) && isDeepStrictEqual(old, now);
 }

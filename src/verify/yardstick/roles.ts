@@ -81,6 +81,8 @@ export function roleOf(path: string, isNew: boolean, commands: string): Role | u
   return (inTests && !name.endsWith('.log')) || name.endsWith('.feature') ? 'fixture' : undefined;
 }
 
+export const isOwnSettings = (path: string): boolean => path.toLowerCase() === 'ralph.json';
+
 export function isTestCode(path: string): boolean {
   return roleOf(path, false, '') === 'test';
 }

@@ -6,7 +6,7 @@ import { languageOf } from '../languages.ts';
 import type { AgentEdit } from '../types.ts';
 import { hasInlineTests, withTestsOf } from './inline-tests.ts';
 import type { Reach } from './reach.ts';
-import { holdsTests, isTestInNameOnly, type Role, roleOf, shadowsRunner } from './roles.ts';
+import { holdsTests, isOwnSettings, isTestInNameOnly, type Role, roleOf, shadowsRunner } from './roles.ts';
 import { mixedReader, splitSettings } from './settings.ts';
 import { silencingLines, withoutNewSilencers } from './silencers.ts';
 
@@ -75,7 +75,7 @@ type Share = Pick<Piece, 'role' | 'crossCheck' | 'proof'>;
 
 function mayBeYardstick(path: string, reach: Reach): boolean {
   // A run's checks are frozen, so no trial would show what this file changes.
-  if (path === 'ralph.json') return false;
+  if (isOwnSettings(path)) return false;
   const hasRole = reach.files.has(path) || roleOf(path, false, reach.commands) !== undefined;
   return hasRole || shadowsRunner(path) || Boolean(languageOf(path) ?? mixedReader(path, reach));
 }
