@@ -48,8 +48,9 @@ describe('sign-off in the editor', () => {
     assert.match(read(root, TEST), /, 6\)/);
   });
 
-  it('takes leave ahead', async () => {
-    const window = await editor.open(shop([WORK], files).root);
+  it('takes leave ahead, and has the parser that the guard needs', async () => {
+    const parsed = ['lib.js', /$/, '// Never call process.exit(0) here.\n'];
+    const window = await editor.open(shop([[...WORK, parsed]], files).root);
     await openGoalBox(window);
     await changeOption(window, 'Accept Test Changes');
     await standsAt(await acceptGoal(window, 'Add a fee'), 'Passed');

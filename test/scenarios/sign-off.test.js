@@ -52,6 +52,13 @@ describe('edits to the tests', () => {
     );
   });
 
+  it('prove a new module, though their file does not load without it', async () => {
+    const test =
+      "const two = require('../two'); require('node:test')('is two', () => require('assert').equal(two, 2));";
+    const work = [['two.js', '', 'module.exports = 2;'], ['test/two.test.js', '', test], PROMISE];
+    assert.deepEqual((await shop([work], GREEN).run('Add two')).json.provenBy, ['is two']);
+  });
+
   it('are free when they are the first', async () => {
     const files = { 'package.json': '{}', [TEST]: null };
     const first = [

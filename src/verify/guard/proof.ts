@@ -1,7 +1,8 @@
 import { type Content, pathsOf, sameContent } from '../../checkpoints/content.ts';
+import { loadDetails } from '../details.ts';
 import { movesBetween } from '../progress.ts';
 import { isTestName, testsRun } from '../test-counts.ts';
-import type { Verdict } from '../types.ts';
+import type { Verdict, Work } from '../types.ts';
 import type { Piece } from '../yardstick/yardstick.ts';
 import type { Examination } from './cross-check.ts';
 
@@ -19,33 +20,37 @@ export async function prove(
     const files = await oldCode(work, pieces);
     without = files.size > 0 ? await work.runOn('proof', files) : verdicts;
   }
-  const fixed = (await movesBetween(without, verdicts, work.logFolder)).filter(
-    ({ fate }) => fate === 'fixed',
-  );
-  const failing = without.filter(
-    ({ name, status }) =>
-      status === 'failed' && verdicts.some((now) => now.name === name && now.status === 'passed'),
-  );
-  const names = fixed.flatMap(({ sort, name }) => (sort === 'test' ? name : []));
-  const unnamed = failing.filter(
-    ({ name }) => !fixed.some(({ check, sort }) => check === name && sort === 'test'),
-  );
+  const moves = await movesBetween(without, verdicts, work.logFolder);
+  const names: string[] = [];
+  for (const { name: check } of without.filter(({ status }) => status === 'failed')) {
+    const fixed = moves.filter((move) => move.check === check && move.fate === 'fixed');
+    const tests = fixed.flatMap(({ sort, name }) => (sort === 'test' && isTestName(name) ? name : []));
+    names.push(...tests);
+    const passesNow = verdicts.some(({ name, status }) => name === check && status === 'passed');
+    if (fixed.length === tests.length && (tests.length > 0 || !passesNow)) continue;
+    // Tests that did not even build or load are named only now.
+    const [was, old, now] = await Promise.all(
+      [work.baseline, without, verdicts].map((all) => passedIn(all, check, work)),
+    );
+    const gained = [...now!].filter((name) => !was!.has(name) && !old!.has(name));
+    names.push(...(gained.length + tests.length > 0 ? gained : [check]));
+  }
   // Tests inside a new source file cannot even run without it.
   const count = (all: Verdict[]): number => all.reduce((sum, verdict) => sum + testsRun(verdict), 0);
   const withOwnTests =
     count(verdicts) > count(without)
       ? judging.filter(({ role, before }) => role === 'inline' && !before)
       : [];
-  const all = [
-    ...names.filter(isTestName),
-    ...names,
-    ...unnamed.map(({ name }) => name),
-    ...pathsOf(withOwnTests),
-  ];
+  const all = [...names, ...pathsOf(withOwnTests)];
   return { names: [...new Set(all)].slice(0, NAMES_KEPT), wasRun: without !== work.baseline };
 }
 
-async function oldCode({ edits }: Examination['work'], pieces: Piece[]): Promise<Map<string, Content>> {
+async function passedIn(verdicts: Verdict[], check: string, { logFolder }: Work): Promise<Set<string>> {
+  const verdict = verdicts.find(({ name }) => name === check);
+  return new Set(verdict && (await loadDetails(logFolder, verdict)).testNames.passed);
+}
+
+async function oldCode({ edits }: Work, pieces: Piece[]): Promise<Map<string, Content>> {
   const byPath = new Map(pieces.map((piece) => [piece.path, piece]));
   const files = new Map<string, Content>();
   for (const { path, before, after } of edits.filter(({ ignored }) => !ignored)) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import { edited, project } from '../support.js';
 
 const TEST = `it('adds', () => { assert.equal(add(1, 2), 3); });\n`;
@@ -404,5 +405,43 @@ describe('the yardstick, with a new package', () => {
   it('does not let it be wrapped round old tests', async () => {
     const { crossCheck } = await project({ 'b/test/old.test.js': TEST }, { verify: 'jest' }).inspect(added);
     assert.equal(crossCheck['b/jest.config.js'], null);
+  });
+});
+
+describe('the yardstick, in any language', () => {
+  const paths = [
+    'test/cart.test.js',
+    'test.js',
+    'src/list.spec.tsx',
+    'tests/test_cart.py',
+    'cart_test.go',
+    'tests/cart.rs',
+    'src/test/java/shop/CartTest.java',
+    'Shop.Tests/CartTests.cs',
+    'spec/cart_spec.rb',
+    'test/greet_test.sh',
+  ];
+
+  it('has the old bytes of every changed test in the cross-check, and the old code in the proof', async () => {
+    const text = fc.array(
+      fc.constantFrom(...'( ) { } " ` /* */ // # <p>src/*.ts assert 1 2'.split(' '), '\n'),
+    );
+    const source = fc.option(text.map((pieces) => pieces.join('')));
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...paths), source, source, async (path, before, after) => {
+        fc.pre(before !== after && (before?.includes('assert') ?? after.includes('assert')));
+        const files = { 'cart.txt': 'old', ...(before !== null && { [path]: before }) };
+        const laid = await project(files, { goal: 'A goal', verify: 'true' }).inspect({
+          'cart.txt': 'new',
+          [path]: after,
+        });
+        assert.deepEqual(laid, {
+          objected: [],
+          crossCheck: { [path]: before },
+          proof: { 'cart.txt': 'old' },
+        });
+      }),
+      { seed: 4, numRuns: 200 },
+    );
   });
 });
