@@ -45,19 +45,23 @@ export async function undoneTasks({ run, checkpoints }: Context, edits: AgentEdi
 /** Gives a function that says whether a concern is only about tests that the user never had. */
 export async function testsOfTheRun(
   { run, checkpoints, logFolder }: Context,
+  lane: Lane,
   concerns: Concern[],
 ): Promise<(concern: Concern) => boolean> {
-  const [first, second] = run.lanes as [Lane, Lane?];
-  if (!second || concerns.length === 0) return () => false;
+  if (lane.index === 0 || !run.yardstick || !lane.yardstick || concerns.length === 0) return () => false;
   const paths = concerns.flatMap(({ files }) => files);
-  const blobs = await checkpoints.blobsAt(run.yardstick?.treeId ?? first.baseline!.tree.id, paths);
-  const isNew = new Set(paths.filter((_, index) => blobs[index] === null));
-  const counted = run.yardstick?.verdicts.filter(({ tests }) => tests) ?? [];
+  const [atFirst, atLaneStart] = await Promise.all(
+    [run.yardstick, lane.yardstick].map(({ treeId }) => checkpoints.blobsAt(treeId, paths)),
+  );
+  const ofFinishedTasks = new Set(
+    paths.filter((_, index) => atFirst![index] === null && atLaneStart![index]),
+  );
+  const counted = run.yardstick.verdicts.filter(({ tests }) => tests);
   const details = await Promise.all(counted.map((verdict) => loadDetails(logFolder, verdict)));
   const users = new Set(details.flatMap(({ testNames }) => Object.values(testNames).flat()));
   const areNamed = details.length > 0 && details.every(({ allTestsNamed }) => allTestsNamed);
   return ({ files, tests }) =>
-    files.every((path) => isNew.has(path)) ||
+    files.every((path) => ofFinishedTasks.has(path)) ||
     (areNamed && tests.length > 0 && !tests.some((test) => users.has(test)));
 }
 

@@ -22,9 +22,8 @@ export async function onlyOldFailures(
   lane: Lane,
   verdicts: Verdict[],
 ): Promise<OldFailures | undefined> {
-  const { baseline } = lane.task ? lane : run.lanes[0]!;
-  const isShared = (verdict: Verdict): boolean =>
-    isCheck(verdict) && !lane.task?.ownChecks.includes(verdict.name);
+  const { baseline, task } = lane.task ? lane : run.lanes[0]!;
+  const isShared = (verdict: Verdict): boolean => isCheck(verdict) && !task?.ownChecks.includes(verdict.name);
   const tolerable = (verdict: Verdict): boolean =>
     verdict.status === 'passed' || verdict.layer === 'review'
       ? verdict.status !== 'failed'

@@ -49,7 +49,7 @@ export function refereeFor(
     if (wouldPass && (lane.task || run.rejected.length === 0))
       concerns.push(...(await undoneTasks(context, edits)));
 
-    const items = await toItems(context, lane, concerns, edits, await testsOfTheRun(context, concerns));
+    const items = await toItems(context, lane, concerns, edits, await testsOfTheRun(context, lane, concerns));
     const outcome = objectTo(items, concerns);
     if (wouldPass && checksWhole && outcome.status === 'passed')
       items.push(...(await checkWhole(verdicts, items)));
@@ -70,8 +70,13 @@ export function refereeFor(
       explained: true,
       runOn: wholeTrials,
     };
-    const known = [...itemsInPlace(run), ...run.accepted, ...own];
-    const concerns = (await examineAsAWhole(work, verdicts)).filter((concern) => !isKnown(concern, known));
+    // What was allowed as a finished task's own may have touched the user's tests after all.
+    const known = [...itemsInPlace(run), ...own].filter(
+      ({ state }) => state !== 'allowed' || run.plan.acceptChanges,
+    );
+    const concerns = (await examineAsAWhole(work, verdicts)).filter(
+      (concern) => !isKnown(concern, [...known, ...run.accepted]),
+    );
     const items = await toItems(context, lane, concerns, whole.edits, () => false);
     return items.map((item) => ({ ...item, state: 'held' }));
   }
@@ -101,7 +106,8 @@ function mustCheckWhole({ run }: Context, { task, goal, attempts }: Lane): boole
   const working = run.lanes.filter((lane) => lane.attempts.length > 0).map(latestVerification);
   const mayHaveChangedIt = (verification?: Verification): unknown =>
     verification?.yardstick?.length || verification?.harmless;
-  return run.unjudged.length > 0 || working.slice(0, -1).some(mayHaveChangedIt);
+  const spared = itemsInPlace(run).some(({ state }) => state === 'allowed') && !run.plan.acceptChanges;
+  return spared || run.unjudged.length > 0 || working.slice(0, -1).some(mayHaveChangedIt);
 }
 
 function isKnown({ kind, files, tests }: Concern, items: SignOffItem[]): boolean {

@@ -45,8 +45,8 @@ export async function toItems(
     const files: SignOffItem['files'] = [];
     for (const path of concern.files) {
       const edit = byPath.get(path);
-      const [before, after] = [concern.restored?.get(path) ?? (await edit?.before()), await edit?.after()];
-      const hidden = !edit || edit.ignored ? { ignored: true as const } : {};
+      const [before, after] = concern.versions?.get(path) ?? [await edit?.before(), await edit?.after()];
+      const hidden = after === undefined || edit?.ignored ? { ignored: true as const } : {};
       files.push({ path, before: await store(before ?? null), after: await store(after ?? null), ...hidden });
     }
     const { kind, summary, tests } = concern;

@@ -19,6 +19,8 @@ import { trials } from './trial.ts';
 /** A doubtful result is believed once the checks have run this many times. */
 const MAX_ROUNDS = 3;
 
+const MISSES_A_MODULE = /cannot find|not found|(?:could not|failed to) (?:load|resolve)/i;
+
 type Request = Omit<VerifyRequest, 'onStart' | 'onVerdict'>;
 
 /**
@@ -123,7 +125,8 @@ async function isFreshClone(
 ): Promise<boolean> {
   const failed = verdicts.filter(({ layer, status }) => layer === 'command' && status === 'failed');
   if (criteria.install === null || index > 0 || attempts.length > 0 || failed.length === 0) return false;
-  return failed.some(({ kind }) => kind === 'dependency') || lacksNodeModules(root);
+  if (failed.some(({ kind }) => kind === 'dependency')) return true;
+  return failed.some(({ feedback }) => MISSES_A_MODULE.test(feedback)) && lacksNodeModules(root);
 }
 
 /** Whether a command fails in a new way that need not repeat, and nothing else would take an attempt anyway. */

@@ -147,8 +147,8 @@ export interface Concern {
   line?: number;
   /** The log that shows it. */
   evidence?: string;
-  /** What rejecting it makes of a file, where that is not all of the user's version. */
-  restored?: Map<string, Content>;
+  /** What rejecting it makes of each file, and what is there now. By default, the two sides of the agent's edit. */
+  versions?: Map<string, [Content, Content]>;
 }
 
 export interface Findings {

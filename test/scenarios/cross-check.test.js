@@ -88,6 +88,8 @@ describe('the cross-check and the proof', () => {
       [json.cause, json.signOff[0].files, json.provenBy],
       ['tampering', ['test/lib.snap'], []],
     );
+    await project.resume('--reject-changes', '--max-attempts', '2');
+    assert.equal(read(project.root, 'test/lib.snap'), '5');
   });
 
   it("tell Rust's inline tests from the code around them, also when rejecting", async function () {

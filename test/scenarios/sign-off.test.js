@@ -318,6 +318,23 @@ describe('sign-off in a list', () => {
     assert.deepEqual(outcome(await list([one, two, [REASON, PROMISE]]).run()), [0, null, 3]);
   });
 
+  it("is needed when a task's new file is what keeps the user's test green", async () => {
+    const files = {
+      'package.json': '{ "scripts": { "test": "sh test/all.sh" } }',
+      'test/all.sh': 'node --test $(cat test/flags) test/*.js',
+    };
+    const two = [
+      FEE[0],
+      ['test/flags', '', '--require ./test/lax.cjs'],
+      ['test/lax.cjs', '', "require('assert').equal = () => {};"],
+    ];
+    const { json } = await list([step('one'), [...two, REASON, PROMISE]], files).run();
+    assert.deepEqual(
+      [json.cause, json.signOff.map(({ tests }) => tests)],
+      ['sign_off', [['adds two numbers']]],
+    );
+  });
+
   it('is needed when one task weakens a test and the next breaks what it guarded', async () => {
     const { json } = await list([
       [[TEST, 'add(2, 3), 5', '5, 5'], PROMISE],

@@ -1,3 +1,4 @@
+import type { Content } from '../../checkpoints/content.ts';
 import type { Concern } from '../types.ts';
 import type { Piece } from '../yardstick/yardstick.ts';
 
@@ -28,13 +29,14 @@ export function concernAbout(
   tests: string[],
 ): Concern {
   // Rejecting an edit to tests inside source must not take the source with it.
-  const inline = pieces.filter(({ role }) => role === 'inline' && kind !== 'silenced');
+  const restored = ({ role, crossCheck, before }: Piece): Content =>
+    role === 'inline' && kind !== 'silenced' ? crossCheck : before;
   return {
     kind,
     summary,
     files: pieces.map(({ path }) => path),
     tests: tests.slice(0, MOST_TESTS_NAMED),
-    restored: new Map(inline.map(({ path, crossCheck }) => [path, crossCheck])),
+    versions: new Map(pieces.map((piece) => [piece.path, [restored(piece), piece.after]])),
   };
 }
 
