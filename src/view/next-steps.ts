@@ -46,15 +46,21 @@ export function nextSteps(standing: Standing): NextStep[] {
   const reverted = isReverted(run);
   const passed = hasPassed(run.ending) && !reverted;
   const inReview = can(standing, 'review');
-  const signs = can(standing, 'sign');
+  const { length: items } = openItems(run);
+  const signOff = can(standing, 'sign')
+    ? [
+        run.attempts.length > 0 && step('show_changes', 'Show Changes'),
+        step('accept', items > 1 ? 'Accept All' : 'Accept'),
+        items > 0 && step('reject', items > 1 ? 'Reject All' : 'Reject'),
+      ]
+    : [];
+  const waitsForSignOff = run.ending?.cause === 'sign_off' || run.ending?.cause === 'tampering';
   const isOpen = can(standing, 'close');
   const best = !inReview && can(standing, 'revert') && !reverted && betterAttempt(run);
   const undoable = revertToUndo(run)?.by;
   return [
     can(standing, 'answer') && step('answer', 'Answer…'),
-    signs && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
-    signs && step('accept', openItems(run).length > 1 ? 'Accept All' : 'Accept'),
-    signs && openItems(run).length > 0 && step('reject', openItems(run).length > 1 ? 'Reject All' : 'Reject'),
+    ...(waitsForSignOff ? signOff : []),
     can(standing, 'allow') && step('allow', 'Allow…'),
     can(standing, 'resume') &&
       !passed &&
@@ -70,6 +76,7 @@ export function nextSteps(standing: Standing): NextStep[] {
         attempt: best.number,
       }),
     passed && run.attempts.length > 0 && step('show_changes', 'Show Changes'),
+    ...(waitsForSignOff ? [] : signOff),
     isOpen && can(standing, 'apply') && step('apply', 'Apply to Workspace'),
     isOpen && step('keep', 'Keep as Branch'),
     isOpen && step('discard', 'Discard Worktree…'),

@@ -127,6 +127,7 @@ describe('a run in the editor', () => {
     await window.quickInput.answer('next prompt', 'Mind the check');
     await tree.find('Note: Mind the check');
     await window.runCommand('Ralph: Resume');
+    await standsAt(tree, 'Needs you');
     await tree.click('Changed a failing check check.cjs');
     assert.match(agent.prompts()[4], /Mind the check/);
     await window.tab('check.cjs').waitFor();
@@ -315,11 +316,11 @@ describe('a run in the editor', () => {
     await changeOption(window, 'Run in a Worktree');
     await window.quickInput.answer('makes a new worktree runnable');
     await acceptGoal(window, 'Edit the notes');
-    await window.notification('Passed: “Edit the notes”').waitFor();
+    await window.notification('Passed, not proven: “Edit the notes”').waitFor();
     assert.equal(read(root, 'notes.txt'), files['notes.txt']);
 
     writeFiles(root, { 'notes.txt': 'from me\nmiddle\nend\n' });
-    await window.answerNotification('Passed: “Edit the notes”', 'Apply to Workspace');
+    await window.answerNotification('Passed, not proven: “Edit the notes”', 'Apply to Workspace');
     await window.tab('Conflicts').waitFor();
     assert.equal(read(root, 'notes.txt'), 'from me\nmiddle\nend\n');
     await window.answerNotification('conflict with your own changes: notes.txt', 'Apply with Markers');

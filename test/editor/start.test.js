@@ -131,7 +131,7 @@ describe('the first minute', () => {
     await window.chooseFromMenu('Run Ralph on Selection…');
     await window.quickInput.prompted('on notes.txt:1');
     await acceptGoal(window, 'Reword this');
-    await window.notification('Passed: “Reword this”').waitFor();
+    await window.notification('Passed, not proven: “Reword this”').waitFor();
     assert.match(agent.prompts()[1], /Reword this\n\nThis is about notes\.txt:1:\n\n {4}first line\n/);
 
     await clearNotifications(window);
