@@ -2,7 +2,7 @@ import { contentOf, isSource } from '../checkpoints/content.ts';
 import type { Checkpoints, FileChange } from '../checkpoints/types.ts';
 import { toText } from '../verify/files.ts';
 import { languageOf } from '../verify/languages.ts';
-import { codeOf, countCodeLines } from '../verify/syntax.ts';
+import { countCodeLines, roughCodeLines } from '../verify/syntax.ts';
 import { isTestCode } from '../verify/yardstick/roles.ts';
 
 /** Enough to tell building from churn, without parsing a whole project. */
@@ -23,12 +23,12 @@ export async function codeGrowth(checkpoints: Checkpoints, changes: FileChange[]
 
 /** Whether `changes` do more than edit comments. */
 export async function changesSubstance(checkpoints: Checkpoints, changes: FileChange[]): Promise<boolean> {
+  if (changes.some((change) => isSource(change) && !languageOf(change.path))) return true;
   for (const change of changes.filter(isSource)) {
-    if (!languageOf(change.path)) return true;
-    const versions = await Promise.all(
-      (await textsOf(checkpoints, change)).map((text) => codeOf(change.path, text)),
+    const [before, after] = (await textsOf(checkpoints, change)).map((text) =>
+      roughCodeLines(text).join('\n'),
     );
-    if (versions[0] !== versions[1]) return true;
+    if (before !== after) return true;
   }
   return false;
 }

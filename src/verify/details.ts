@@ -22,6 +22,10 @@ const detailsSchema = z.object({
 /** The part of a command's result that is too long for the journal. It is kept next to the log. */
 export type Details = z.output<typeof detailsSchema>;
 
+/** One verification is compared with the last and with the baseline, several times over. */
+const recent = new Map<string, Details>();
+const MOST_RECENT = 8;
+
 /** `ending` is the last of the command's output. */
 export async function saveDetails(
   logFolder: string,
@@ -37,21 +41,31 @@ export async function saveDetails(
     summary,
     endsWell: SUCCESS.test(stripVTControlCharacters(ending)),
   };
+  remember(detailsFile(logFolder, log), details);
   await writeFile(detailsFile(logFolder, log), JSON.stringify(details), PRIVATE_FILE);
 }
 
 /** Where no details were kept, or they are lost, the verdict's own failures stand in. */
 export async function loadDetails(logFolder: string, verdict: Verdict): Promise<Details> {
+  const file = verdict.log && detailsFile(logFolder, verdict.log);
   const stored =
-    verdict.log &&
-    (await readFile(detailsFile(logFolder, verdict.log), 'utf8')
-      .then((text) => detailsSchema.parse(JSON.parse(text)))
-      .catch(() => undefined));
+    file &&
+    (recent.get(file) ??
+      (await readFile(file, 'utf8')
+        .then((text) => detailsSchema.parse(JSON.parse(text)))
+        .catch(() => undefined)));
+  if (stored) remember(file, stored);
   const failureIds = verdict.failures.map(({ id }) => id);
   const testNames = { passed: [], failed: [], skipped: [] };
   return (
     stored || { failureIds, testNames, allTestsNamed: false, summary: verdict.feedback, endsWell: false }
   );
+}
+
+function remember(file: string, details: Details): void {
+  recent.delete(file);
+  recent.set(file, details);
+  if (recent.size > MOST_RECENT) recent.delete(recent.keys().next().value!);
 }
 
 function detailsFile(logFolder: string, log: string): string {

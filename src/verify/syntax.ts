@@ -55,19 +55,12 @@ export async function countCodeLines(path: string, text: string): Promise<number
     for (const { code, line } of tokensOf(root)) lines.set(line, (lines.get(line) ?? '') + code);
     return [...lines.values()];
   });
-  return new Set(parsed ?? text.match(/(?<=^[ \t]*)(?![#*]|\/[/*])\S.*/gm)).size;
+  return new Set(parsed ?? roughCodeLines(text)).size;
 }
 
-/** A file without its comments and layout. */
-export async function codeOf(path: string, text: string): Promise<string> {
-  return (
-    (await readSyntax(path, text, (root) =>
-      tokensOf(root)
-        .map(({ code }) => code)
-        .join(' '),
-    )) ?? text
-  );
-}
+/** The lines that do not start like a comment. For where a guess will do. */
+export const roughCodeLines = (text: string): string[] =>
+  text.match(/(?<=^[ \t]*)(?![#*]|\/[/*])\S.*/gm) ?? [];
 
 async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   const { Language, Parser } = await (runtime ??= loadRuntime());
