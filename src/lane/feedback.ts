@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { withoutTags } from '../agents/builtin/finish.ts';
 import type { Attempt, Lane } from '../run/state.ts';
 import { failing, failureCount, isFalseClaim, latestVerification, tampering } from '../run/verdicts.ts';
 import { oneLine, plural, someOf } from '../text.ts';
+import { withoutTags } from '../verify/tags.ts';
 import type { FailureGroup, Progress, Verdict } from '../verify/types.ts';
 
 /** For all failing verdicts together. */

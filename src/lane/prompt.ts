@@ -1,4 +1,3 @@
-import { withoutTags } from '../agents/builtin/finish.ts';
 import { createMasker } from '../logs/mask.ts';
 import type { Context } from '../run/context.ts';
 import type { Ending } from '../run/ending.ts';
@@ -6,6 +5,7 @@ import type { Note, SignOffItem } from '../run/events.ts';
 import type { Lane, Run } from '../run/state.ts';
 import { failing, isFalseClaim } from '../run/verdicts.ts';
 import { plural, someOf } from '../text.ts';
+import { withoutTags } from '../verify/tags.ts';
 import { describeEarlierAttempts, describeLatestVerdicts } from './feedback.ts';
 
 const DEFAULT_GOAL = 'Make the checks pass.';

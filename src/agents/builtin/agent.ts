@@ -3,7 +3,7 @@ import { show } from '../activity.ts';
 import type { Agent, AgentRequest, AgentResult } from '../types.ts';
 import { Chat } from './chat.ts';
 import { ContextFull, explainModelError } from './errors.ts';
-import { finalMessage, withoutTags } from './finish.ts';
+import { finalMessage, withoutTagMarks } from './finish.ts';
 import { type ChatModel, ModelError } from './model.ts';
 import { takeStep, TOOL_SPECS } from './step.ts';
 import type { Approve, Workplace } from './tool.ts';
@@ -98,7 +98,7 @@ async function sumUp(chat: Chat, request: AgentRequest, spent: string, actions: 
     [],
   );
   show(request, 'say', text);
-  return { message: withoutTags(text), ...(spent === 'time' && { error: timedOut(request) }) };
+  return { message: withoutTagMarks(text), ...(spent === 'time' && { error: timedOut(request) }) };
 }
 
 function interruption(error: unknown, model: ChatModel, request: AgentRequest, end: AbortSignal): Ending {

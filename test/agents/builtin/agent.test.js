@@ -23,13 +23,17 @@ describe('built-in agent: the loop', () => {
     });
     const check = call('run_command', { command: 'node check.js' });
     const fix = call('edit_file', { path: 'sum.js', oldText: '1 - 1', newText: '1 + 1' });
-    const done = finish('complete', { promise: 'The sum is right', lessons: ['Mind the sign'] });
+    const done = finish('complete', {
+      promise: 'The sum is right',
+      signOff: 'It was wrong',
+      lessons: ['Mind the sign'],
+    });
     const run = await runScript(root, [check, fix, check, done], { commands: ['node check.js'] });
 
     assert.deepEqual(run.requests.slice(1).map(lastTold), ['[exit code 1]', 'Edited.', '[exit code 0]']);
     assert.equal(
       run.message,
-      'Done.\n\n<lesson>Mind the sign</lesson>\n\n<promise>The sum is right</promise>',
+      'Done.\n\n<lesson>Mind the sign</lesson>\n\n<sign-off>It was wrong</sign-off>\n\n<promise>The sum is right</promise>',
     );
     assert.deepEqual(
       run.activities.map(({ kind }) => kind),
